@@ -1,0 +1,39 @@
+"""Which processor does the work."""
+
+from __future__ import annotations
+
+import torch
+
+from inkshield.errors import InkShieldError
+
+
+def pick_device(name: str = "auto") -> torch.device:
+    available = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available, "cpu": lambda: True}
+    if name == "auto":
+        return torch.device(next(kind for kind, present in available.items() if present()))
+    if name not in available:
+        raise InkShieldError(f"Unknown device {name!r}. Choose auto, cpu, cuda or mps.")
+    if not available[name]():
+        raise InkShieldError(f"PyTorch finds no {name} device on this machine. Choose auto or cpu.")
+    return torch.device(name)
+
+
+def describe(device: torch.device) -> str:
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    return "Apple GPU" if device.type == "mps" else "CPU"
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 where the hardware has it; emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.autocast("cuda", torch.bfloat16, torch.cuda.is_bf16_supported(including_emulation=False))
+    native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast("cpu", torch.bfloat16, native)
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    # Only CUDA has an exception class for it.
+    return isinstance(error, (torch.OutOfMemoryError, MemoryError)) or any(
+        words in str(error) for words in ("out of memory", "can't allocate memory", "not enough memory")
+    )

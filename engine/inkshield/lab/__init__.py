@@ -1,0 +1,1 @@
+"""Data sets, training and benchmarks. The product never imports this package."""

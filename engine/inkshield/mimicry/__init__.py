@@ -1,0 +1,1 @@
+"""Models that read or copy a writing style."""

@@ -1,0 +1,54 @@
+"""Words as a forger prepares them: grey, 64 px high."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+import cv2
+import numpy as np
+import torch
+
+from inkshield.mimicry.encoder import WORD_HEIGHT, StyleEncoder
+
+MAX_WIDTH = 352  # One-DM's limit for a reference word
+
+
+def resized(image: np.ndarray, width: int, height: int) -> np.ndarray:
+    shrinks = height < image.shape[0]
+    return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC)
+
+
+def to_height(word: np.ndarray, height: int = WORD_HEIGHT) -> np.ndarray:
+    return resized(word, max(1, round(word.shape[1] * height / word.shape[0])), height)
+
+
+def repeated_to(word: np.ndarray, width: int, start: int = 0) -> np.ndarray:
+    """Fills a width by repeating the word, since blank padding would dilute its style."""
+    return word.take(np.arange(start, start + width), axis=1, mode="wrap")
+
+
+@torch.no_grad()
+def embed(
+    encoder: StyleEncoder, words: Sequence[np.ndarray], pause: Callable[[], None] = lambda: None
+) -> np.ndarray:
+    """Styles (N, components, 128) of 8-bit grey words of any size. `pause` is called between batches."""
+    device = next(encoder.parameters()).device
+    scaled = [to_height(word) for word in words]
+    by_width = defaultdict(list)
+    for index, word in enumerate(scaled):
+        by_width[int(np.clip(-(-word.shape[1] // 32) * 32, 96, MAX_WIDTH))].append(index)
+    styles: dict[int, np.ndarray] = {}
+    for width, indices in by_width.items():
+        for start in range(0, len(indices), 16):
+            pause()
+            batch = indices[start : start + 16]
+            pixels = torch.from_numpy(np.stack([repeated_to(scaled[i], width) for i in batch]))
+            styles.update(zip(batch, encoder(pixels[:, None].to(device) / 255).cpu().numpy(), strict=True))
+    return np.stack([styles[index] for index in range(len(words))])
+
+
+def unit(styles: np.ndarray) -> np.ndarray:
+    """Styles (N, ...) with their components joined into one unit vector each."""
+    flat = styles.reshape(len(styles), -1)
+    return flat / np.maximum(np.linalg.norm(flat, axis=1, keepdims=True), 1e-9)

@@ -1,0 +1,1 @@
+"""Weights, icons and samples that ship with InkShield."""
