@@ -1,0 +1,1 @@
+"""InkShield's window. Qt only: every algorithm lives in the engine."""

@@ -1,0 +1,45 @@
+"""InkShield's engine. The names load on first use, since torch takes seconds to import."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from inkshield.errors import DocumentError, InkShieldError, NoInkError
+
+if TYPE_CHECKING:
+    from inkshield.protection.layout import Edit
+    from inkshield.protection.pipeline import protect_file
+    from inkshield.protection.progress import Progress
+    from inkshield.protection.report import Report
+    from inkshield.protection.settings import STRENGTHS, Settings
+    from inkshield.protection.words import Box
+
+_HOMES = {
+    "STRENGTHS": "protection.settings",
+    "Box": "protection.words",
+    "Edit": "protection.layout",
+    "Progress": "protection.progress",
+    "Report": "protection.report",
+    "Settings": "protection.settings",
+    "protect_file": "protection.pipeline",
+}
+
+__all__ = [
+    "STRENGTHS",
+    "Box",
+    "DocumentError",
+    "Edit",
+    "InkShieldError",
+    "NoInkError",
+    "Progress",
+    "Report",
+    "Settings",
+    "protect_file",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'inkshield' has no attribute {name!r}")
+    return getattr(import_module(f"inkshield.{_HOMES[name]}"), name)

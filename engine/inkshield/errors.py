@@ -16,3 +16,7 @@ class DocumentError(InkShieldError):
         super().__init__(f"{path.name}: {cause}")
         self.path = path
         self.cause = cause
+
+
+class NoInkError(DocumentError):
+    """A file has nothing to protect."""

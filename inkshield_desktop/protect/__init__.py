@@ -1,0 +1,1 @@
+"""The workspace that protects pages before they are shared."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from inkshield.mimicry.crops import repeated_to, resized, to_height
 from inkshield.mimicry.encoder import WORD_HEIGHT
+from inkshield.protection.sharing import recompressed
 
 VIEW_WIDTH = 128
 
@@ -35,8 +36,7 @@ def training_view(word: np.ndarray, hand: int, rng: np.random.Generator) -> np.n
     if rng.random() < 0.65:
         view = softened(view, int(rng.integers(24, 58)))
     if rng.random() < 0.1:
-        encoded = cv2.imencode(".jpg", view, (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(50, 95))))[1]
-        view = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))
+        view = recompressed(view, int(rng.integers(50, 95)))
     white = rng.uniform(235, 255) if rng.random() < 0.2 else 255  # as when the paper is levelled
     tones = np.minimum(np.arange(256) / white, 1) ** (gamma * rng.lognormal(0, 0.04))
     grey = cv2.LUT(view, tones.astype(np.float32))

@@ -48,7 +48,9 @@ def fit(
     trained = [p for p in model.parameters() if p.requires_grad]
     matrices = {p: _as_matrix(p.detach()) for p in trained if p.ndim > 1 and min(p.shape[:2]) >= 16}
     optimisers = [
-        torch.optim.Muon(list(matrices.values()), weight_decay=schedule.decay, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Muon(
+            list(matrices.values()), weight_decay=schedule.decay, adjust_lr_fn="match_rms_adamw"
+        ),
         torch.optim.AdamW([p for p in trained if p not in matrices], weight_decay=0),
     ]
     done = 0

@@ -33,6 +33,6 @@ def word_ranks(words: list[Word], styles: np.ndarray, seed: int) -> tuple[np.nda
     return queries, ranks(styles[queries], centroids, np.array([position[words[i].writer] for i in queries]))
 
 
-def suppression(clean: float, protected: float, chance: float) -> float:
+def suppression(clean: np.ndarray, protected: np.ndarray, chance: float) -> np.ndarray:
     """Eq. 11: the share of above-chance retrieval that is removed."""
     return (clean - protected) / (clean - chance)

@@ -30,10 +30,29 @@ class Recipe:
     config: EncoderConfig
     schedule: Schedule
     imagenet: bool = False
-    hands: int = len(HANDS)
 
 
 RESNET_18 = BranchConfig(64, (64, 128, 256), (2, 2, 2), stem_kernel=7, pooled_stem=True)
+
+# The surrogates differ in shape and seed, so that what fools them all is likelier to fool a stranger.
+# The checker shares nothing with them but the training words.
+RECIPES = {
+    "surrogate-a": Recipe(
+        EncoderConfig(
+            low=BranchConfig(32, (48, 96, 192), (1, 1, 1), stem_kernel=3, residual=False),
+            high=BranchConfig(16, (32, 64, 128), (1, 1, 1)),
+        ),
+        Schedule(5000, rate=1e-2, seed=1),
+    ),
+    "surrogate-b": Recipe(
+        EncoderConfig(
+            low=BranchConfig(32, (48, 112, 160), (1, 2, 1), stem_kernel=7),
+            high=BranchConfig(16, (32, 64, 128), (1, 1, 1), stem_kernel=3, residual=False),
+        ),
+        Schedule(4500, rate=1e-2, seed=2),
+    ),
+    "checker": Recipe(EncoderConfig(RESNET_18), Schedule(3000, rate=4e-3, seed=3), imagenet=True),
+}
 
 
 def start_from_imagenet(branch: Branch) -> None:
@@ -91,11 +110,11 @@ def train_encoder(
         labels[indices] = label
     chances = np.bincount(labels)[labels] ** -0.5  # evens out writers with few and many words
     chances /= chances.sum()
-    model = WriterClassifier(encoder, len(writers) * recipe.hands).to(device)
+    model = WriterClassifier(encoder, len(writers) * len(HANDS)).to(device)
 
     def batch_loss(rng: np.random.Generator) -> Tensor:
         picked = rng.choice(len(words), BATCH, p=chances)
-        hands = rng.integers(recipe.hands, size=BATCH) * (rng.random(BATCH) < 0.75)
+        hands = rng.integers(len(HANDS), size=BATCH) * (rng.random(BATCH) < 0.75)
         views = np.stack([training_view(images[i], h, rng) for i, h in zip(picked, hands, strict=True)])
         classes = torch.from_numpy(labels[picked] + hands * len(writers))
         return model(torch.from_numpy(views)[:, None].to(device), classes.to(device))

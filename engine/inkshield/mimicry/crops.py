@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 import torch
 
+from inkshield.devices import mixed_precision
 from inkshield.mimicry.encoder import WORD_HEIGHT, StyleEncoder
 
 MAX_WIDTH = 352  # One-DM's limit for a reference word
@@ -44,7 +45,9 @@ def embed(
             pause()
             batch = indices[start : start + 16]
             pixels = torch.from_numpy(np.stack([repeated_to(scaled[i], width) for i in batch]))
-            styles.update(zip(batch, encoder(pixels[:, None].to(device) / 255).cpu().numpy(), strict=True))
+            with mixed_precision(device):
+                read = encoder(pixels[:, None].to(device) / 255)
+            styles.update(zip(batch, read.cpu().numpy(), strict=True))
     return np.stack([styles[index] for index in range(len(words))])
 
 

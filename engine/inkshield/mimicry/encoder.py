@@ -67,7 +67,9 @@ class Block(nn.Module):
         self.second = Conv(outputs, outputs, 3)
         self.skip: nn.Module | None = None
         if residual:
-            self.skip = nn.Identity() if (inputs, stride) == (outputs, 1) else Conv(inputs, outputs, 1, stride)
+            self.skip = (
+                nn.Identity() if (inputs, stride) == (outputs, 1) else Conv(inputs, outputs, 1, stride)
+            )
 
     def forward(self, x: Tensor) -> Tensor:
         y = self.second(self.first(x).relu_())

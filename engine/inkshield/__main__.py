@@ -1,0 +1,3 @@
+from inkshield.cli import main
+
+main()

@@ -1,0 +1,68 @@
+"""`inkshield lab`: training and benchmarks."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from inkshield.cli.console import Device, results, say
+from inkshield.errors import InkShieldError
+from inkshield.files import user_folder
+
+app = typer.Typer(no_args_is_help=True)
+
+Data = Annotated[Path, typer.Option(help="The folder that holds words/ and pages/.")]
+DEFAULT_DATA = Path("../shared/data")
+
+
+@app.callback()
+def lab() -> None:
+    """Train and measure the models."""
+    if find_spec("pyarrow") is None:
+        raise InkShieldError('The lab needs pyarrow. In the checkout, run: pip install -e ".[lab]"')
+
+
+@app.command()
+def train(
+    models: Annotated[list[str] | None, typer.Argument(help="Which models; all if none is named.")] = None,
+    data: Data = DEFAULT_DATA,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="For weights and checkpoints; by default in the cache."),
+    ] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="Replaces each recipe's number of steps.")] = None,
+    device: Device = Device.auto,
+) -> None:
+    """Train models. Run the same command again to resume."""
+    from inkshield.devices import pick_device
+    from inkshield.lab.training import train_models
+
+    folder = output or user_folder("cache") / "training"
+    train_models(models or [], data, folder, steps, pick_device(device), say)
+    results.print(f"The weights are in {folder}")
+
+
+@app.command()
+def bench(
+    names: Annotated[list[str] | None, typer.Argument(help="Which benchmarks; all if none is named.")] = None,
+    data: Data = DEFAULT_DATA,
+    strength: Annotated[
+        list[str] | None, typer.Option(help="Strengths to measure; repeat for several.")
+    ] = None,
+    val: Annotated[bool, typer.Option("--val", help="Use validation writers, for tuning.")] = False,
+    weights: Annotated[
+        Path | None, typer.Option(help="A folder of weights other than the embedded ones.")
+    ] = None,
+    device: Device = Device.auto,
+) -> None:
+    """Measure the models and the protection, and print Markdown tables."""
+    from inkshield.devices import pick_device
+    from inkshield.lab.bench import run_benchmarks
+    from inkshield.lab.tables import Bench
+
+    setup = Bench(data, pick_device(device), val, weights, tuple(strength or ["balanced"]))
+    for table in run_benchmarks(names or [], setup):
+        results.print(table, end="\n\n")

@@ -1,0 +1,64 @@
+"""A page's pixels, upright, and the little else that a copy keeps."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+MAX_PIXELS = 200_000_000
+MAX_SIDE = 32_000
+MAX_PAGES = 2_000
+
+
+class Unreadable(Exception):
+    """A reader's reason for refusing a file; `open_document` adds the file's name."""
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
+        raise Unreadable(
+            f"a page is {width:,} x {height:,} pixels; "
+            f"the limit is {MAX_PIXELS // 10**6} megapixels and {MAX_SIDE:,} pixels a side"
+        )
+
+
+def eight_bit(pixels: np.ndarray) -> np.ndarray:
+    return pixels if pixels.dtype == np.uint8 else cv2.convertScaleAbs(pixels, alpha=1 / 257)
+
+
+def to_grey(pixels: np.ndarray) -> np.ndarray:
+    return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    pixels: np.ndarray  # (height, width) grey of 8 or 16 bits, or (height, width, 3) RGB of 8
+    alpha: np.ndarray | None = None
+    dpi: tuple[float, float] | None = None
+    profile: bytes | None = None  # ICC
+    colour_chunks: dict[bytes, bytes] = field(default_factory=dict)  # a PNG's gamma and primaries
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+    @cached_property
+    def backdrop(self) -> int:
+        """The grey behind transparent parts: white, unless all that there is to see is white too."""
+        if self.alpha is None:
+            return 255
+        shown = to_grey(self.pixels)[self.alpha > 127]
+        return (
+            0 if shown.size and np.percentile(shown, 0.1) > 200 and shown.size < self.alpha.size / 2 else 255
+        )
+
+    @cached_property
+    def look(self) -> np.ndarray:
+        """What a viewer shows, in 8 bits: grey or RGB."""
+        if self.alpha is None:
+            return eight_bit(self.pixels)
+        cover = self.alpha.astype(np.float32) / 255
+        return cv2.blendLinear(self.pixels, np.full_like(self.pixels, self.backdrop), cover, 1 - cover)

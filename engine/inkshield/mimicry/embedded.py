@@ -1,0 +1,40 @@
+"""The encoders that ship with InkShield."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from inkshield.errors import InkShieldError
+from inkshield.files import resource
+from inkshield.mimicry.encoder import StyleEncoder
+
+SURROGATES = ("surrogate-a", "surrogate-b")
+CHECKER = "checker"  # takes no part in the optimising
+
+
+@dataclass(frozen=True, eq=False)
+class Reader:
+    """An encoder and the decoy pool in its space: (writers, components, 128)."""
+
+    encoder: StyleEncoder
+    pool: np.ndarray
+
+
+@cache
+def load_reader(name: str, device: torch.device, folder: Path | None = None) -> Reader:
+    folder = folder or resource("weights")
+    try:
+        encoder = StyleEncoder.load(folder / f"{name}.safetensors")
+        pool = load_file(folder / "decoys.safetensors")[name]
+    except (OSError, SafetensorError) as error:
+        raise InkShieldError(
+            f"The weights in {folder} are missing or damaged. Reinstall InkShield."
+        ) from error
+    return Reader(encoder.to(device), pool.astype(np.float32))

@@ -1,0 +1,3 @@
+from inkshield_desktop.app import main
+
+main()

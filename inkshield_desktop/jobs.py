@@ -1,0 +1,106 @@
+"""The one way to run work off the UI thread."""
+
+from __future__ import annotations
+
+import threading
+import traceback
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from inkshield.errors import InkShieldError
+
+Result = TypeVar("Result")
+
+
+class Cancelled(BaseException):
+    """Unwinds a cancelled job. It is no `Exception`, so that nothing on the way takes it for a failure."""
+
+
+def explain(error: BaseException) -> str:
+    if isinstance(error, InkShieldError):
+        return str(error)
+    return f"Something unexpected went wrong ({type(error).__name__}: {error})."
+
+
+class Job:
+    """One piece of work. Once it is cancelled, none of its callbacks runs."""
+
+    def __init__(
+        self, post: Callable[[Job, Callable[[Any], None], object], None], on_progress: Callable[[Any], None]
+    ) -> None:
+        self._post, self._on_progress = post, on_progress
+        self._cancelled = threading.Event()
+
+    @property
+    def cancelled(self) -> bool:
+        return self._cancelled.is_set()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def pause(self) -> None:
+        """The work calls this wherever it can stop."""
+        if self.cancelled:
+            raise Cancelled
+
+    def report(self, progress: object) -> None:
+        self.pause()
+        self._post(self, self._on_progress, progress)
+
+
+class Worker(QObject):
+    """A thread that runs jobs in order, and calls back on the UI thread."""
+
+    _posted = Signal(object, object, object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._thread = ThreadPoolExecutor(1, "inkshield-worker")
+        self._jobs: set[Job] = set()
+        self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def start(
+        self,
+        work: Callable[[Job], Result],
+        on_done: Callable[[Result], None],
+        on_error: Callable[[Exception], None],
+        on_progress: Callable[[Any], None] = lambda _: None,
+    ) -> Job:
+        job = Job(self._post, on_progress)
+
+        def run() -> None:
+            try:
+                job.pause()
+                self._post(job, on_done, work(job))
+            except Cancelled:
+                pass
+            except Exception as error:
+                if not isinstance(error, InkShieldError):
+                    traceback.print_exc()
+                self._post(job, on_error, error)
+            finally:
+                self._post(Job(self._post, on_progress), self._jobs.discard, job)
+
+        self._jobs.add(job)
+        self._thread.submit(run)
+        return job
+
+    @property
+    def idle(self) -> bool:
+        return not self._jobs
+
+    def _post(self, job: Job, callback: Callable[[Any], None], value: object) -> None:
+        self._posted.emit(job, callback, (value,))
+
+    def _deliver(self, job: Job, callback: Callable[[Any], None], value: tuple[object]) -> None:
+        if not job.cancelled:
+            callback(*value)
+
+    def shut_down(self) -> None:
+        """Cancels everything, and waits until the running job has cleaned up."""
+        for job in self._jobs:
+            job.cancel()
+        self._thread.shutdown(cancel_futures=True)

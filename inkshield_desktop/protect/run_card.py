@@ -1,0 +1,64 @@
+"""A run in progress: its stage, time left, device and the optimiser's curve."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+
+from PySide6.QtWidgets import QFrame
+
+from inkshield.protection.progress import Progress
+from inkshield_desktop.widgets.basics import bar, column, label
+from inkshield_desktop.widgets.plot import Plot
+
+
+def time_left(seconds: float) -> str:
+    if seconds < 90:
+        return f"About {max(1, round(seconds))} s left"
+    return f"About {round(seconds / 60)} min left"
+
+
+class RunCard(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.stage, self.detail, self.bar = label(role="heading"), label(role="muted"), bar()
+        self.bar.setRange(0, 1000)
+        plot = Plot("step", "style moved", 130)
+        plot.area.getAxis("left").setStyle(showValues=False)
+        self._finished = plot.curve("faint", 1.5)
+        self.curve = plot.curve("accent")
+        self.setLayout(column(self.stage, self.bar, self.detail, plot, margin=12))
+        self.reset()
+
+    def reset(self) -> None:
+        self._by_step: dict[int, list[float]] = defaultdict(list)
+        self._batch: list[float] = []
+        self._first: tuple[float, float] | None = None  # the time and share done at the first step
+        self._finished.setData([], [])
+        self.curve.setData([], [])
+        self.show_progress(Progress("Starting", 0))
+
+    def show_progress(self, progress: Progress) -> None:
+        self.stage.setText(progress.stage)
+        self.bar.setValue(round(progress.fraction * 1000))
+        if progress.step:
+            self._first = self._first or (time.monotonic(), progress.fraction)
+            self._plot(progress)
+        parts = [f"On the {progress.device}"] if progress.device else []
+        if self._first and progress.fraction > self._first[1]:
+            pace = (time.monotonic() - self._first[0]) / (progress.fraction - self._first[1])
+            parts.insert(0, time_left(pace * (1 - progress.fraction)))
+        self.detail.setText(" · ".join(parts))
+
+    def _plot(self, progress: Progress) -> None:
+        """The batch of words in hand, over the mean of the batches before it."""
+        if progress.step == 1 and self._batch:
+            for step, value in enumerate(self._batch, 1):
+                self._by_step[step].append(value)
+            self._finished.setData(
+                list(self._by_step), [sum(own) / len(own) for own in self._by_step.values()]
+            )
+            self._batch = []
+        self._batch.append(progress.objective)
+        self.curve.setData(list(range(1, len(self._batch) + 1)), self._batch)

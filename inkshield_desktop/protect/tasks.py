@@ -1,0 +1,95 @@
+"""The work that runs off the UI thread."""
+
+from __future__ import annotations
+
+import tempfile
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtGui import QImage
+
+import inkshield
+from inkshield.documents import open_document, output_suffix
+from inkshield.protection import previews
+from inkshield.protection.layout import Edit, find_layout
+from inkshield.protection.progress import Progress
+from inkshield.protection.words import Box
+from inkshield_desktop.jobs import Job
+from inkshield_desktop.protect.items import Choices, Edits, Result
+from inkshield_desktop.widgets.basics import to_qimage
+
+THUMBNAIL_SIDE = 144
+MASK_COLOUR = (214, 31, 105)
+
+
+@dataclass(frozen=True)
+class PageKey:
+    """All that a page's pictures depend on."""
+
+    source: Path
+    page: int
+    edits: tuple[Edit, ...]
+    copy: Path | None
+
+
+@dataclass(frozen=True)
+class Pictures:
+    key: PageKey
+    words: list[Box]
+    clean: list[QImage]
+    mask: list[QImage]
+    protected: list[QImage]  # empty before a run
+    change: list[QImage]
+
+
+def _levels(pixels: np.ndarray) -> list[QImage]:
+    return [to_qimage(level) for level in previews.pyramid(pixels)]
+
+
+def glance(source: Path) -> tuple[int, QImage]:
+    """The number of pages, and a thumbnail."""
+    with open_document(source) as document:
+        return len(document), to_qimage(previews.thumbnail(document.page(0), THUMBNAIL_SIDE))
+
+
+def draw_page(job: Job, key: PageKey) -> Pictures:
+    with open_document(key.source) as document:
+        page = document.page(key.page)
+    layout = find_layout(page, key.edits, job.pause)
+    clean = previews.on_screen(page)
+    protected, change = [], []
+    if key.copy:
+        with open_document(key.copy) as document:  # the very bytes that will be saved
+            copy = document.page(key.page)
+        job.pause()
+        protected, change = _levels(previews.on_screen(copy)), _levels(previews.amplified(page, copy))
+    job.pause()
+    mask = _levels(previews.masked(clean, layout.mask, MASK_COLOUR))
+    return Pictures(key, [word.box for word in layout.words], _levels(clean), mask, protected, change)
+
+
+def load_engine(device: str) -> str:
+    """Imports torch ahead of the first run, and names the device."""
+    import_module("inkshield.protection.pipeline")
+    from inkshield.devices import describe, pick_device
+
+    return describe(pick_device(device))
+
+
+def protect(job: Job, source: Path, edits: Edits, choices: Choices, scratch: Path) -> Result:
+    job.report(Progress("Loading the models", 0))
+    with open_document(source) as document:
+        suffix = output_suffix(document, choices.jpeg_quality is not None)
+    report = inkshield.protect_file(
+        source,
+        Path(tempfile.mkdtemp(dir=scratch)) / f"copy{suffix}",
+        choices.settings,
+        seed=choices.seed,
+        device=choices.device,
+        jpeg_quality=choices.jpeg_quality,
+        edits=edits,
+        progress=job.report,
+    )
+    return Result(report, choices, edits)

@@ -1,0 +1,118 @@
+"""Short ways to make the everyday widgets. A `role` picks a rule in style.qss."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QImage, QKeySequence
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QProgressBar,
+    QPushButton,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+STRETCH = None
+Part = QWidget | QLayout | None
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        widget.style().polish(widget)
+
+
+def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
+    made = QLabel(text, wordWrap=wrap, textFormat=Qt.TextFormat.PlainText)  # a file name is never markup
+    made.setProperty("role", role)
+    return made
+
+
+def button(text: str, on_click: Callable[[], object], role: str = "") -> QPushButton:
+    made = QPushButton(text)
+    made.setProperty("role", role)
+    made.clicked.connect(lambda: on_click())
+    return made
+
+
+def action(
+    parent: QWidget,
+    text: str,
+    on_trigger: Callable[[], object],
+    keys: str | QKeySequence.StandardKey = "",
+    short: str = "",
+    checkable: bool = False,
+) -> QAction:
+    """A command for menus and tool buttons. `short` is its text on a button."""
+    made = QAction(text, parent, checkable=checkable)
+    made.setShortcut(QKeySequence(keys))
+    if keys:
+        made.setToolTip(
+            f"{made.toolTip()} ({made.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})"
+        )
+    if short:
+        made.setIconText(short)
+    made.triggered.connect(lambda: on_trigger())
+    return made
+
+
+def tool(command: QAction) -> QToolButton:
+    made = QToolButton()
+    made.setDefaultAction(command)
+    made.setAccessibleName(command.text().replace("&", ""))
+    return made
+
+
+def bar(role: str = "") -> QProgressBar:
+    made = QProgressBar(textVisible=False)
+    made.setProperty("role", role)
+    return made
+
+
+def _filled(layout: QBoxLayout, parts: tuple[Part, ...], spacing: int, margin: int) -> QBoxLayout:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for part in parts:
+        if part is STRETCH:
+            layout.addStretch()
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+    return layout
+
+
+def row(*parts: Part, spacing: int = 8, margin: int = 0) -> QBoxLayout:
+    return _filled(QHBoxLayout(), parts, spacing, margin)
+
+
+def column(*parts: Part, spacing: int = 8, margin: int = 0) -> QBoxLayout:
+    return _filled(QVBoxLayout(), parts, spacing, margin)
+
+
+def frame(layout: QLayout, role: str = "") -> QFrame:
+    made = QFrame()
+    made.setProperty("role", role)
+    made.setLayout(layout)
+    return made
+
+
+def track(*commands: QAction) -> QFrame:
+    """Buttons of which one is chosen."""
+    return frame(row(*(tool(command) for command in commands), spacing=0, margin=2), "track")
+
+
+def to_qimage(pixels: np.ndarray) -> QImage:
+    """A copy of 8-bit grey or RGB pixels, in the format that paints fastest. Safe on any thread."""
+    pixels = np.ascontiguousarray(pixels)
+    kind = QImage.Format.Format_Grayscale8 if pixels.ndim == 2 else QImage.Format.Format_RGB888
+    image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], kind)
+    return image.convertToFormat(QImage.Format.Format_RGB32)
