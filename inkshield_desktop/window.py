@@ -25,7 +25,8 @@ research. The sample letter is from CREMMA-MSS-20, by Clérice and Chagué, CC B
 
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
-        super().__init__(windowTitle="InkShield")
+        super().__init__()
+        self.setWindowTitle("InkShield")
         self.preferences = Preferences()
         self._apply_theme()
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)

@@ -18,10 +18,10 @@ from inkshield_desktop.widgets.basics import STRETCH, action, button, column, fr
 
 _EVIDENCE = "Keep the original if it may be examined: the copy's strokes are not quite yours."
 ABOUT = {
-    "light": "Shades stroke edges and moves nothing. Quick and all but invisible, but the least effective.",
+    "light": "Shades stroke edges and moves nothing. Quick and faint, but the least effective.",
     "balanced": f"Shades stroke edges and moves them slightly. {_EVIDENCE}",
     "strong": f"Moves stroke edges further, which can show. {_EVIDENCE}",
-    "paper": "The published method, for comparison. Takes minutes a page, and downloads 59 MB the first time.",
+    "paper": "The published method, for comparison. Takes minutes a page, after a 59 MB download.",
 }
 
 
@@ -60,9 +60,11 @@ class Options(QWidget):
             for name in STRENGTHS
         }
         self._about = label(role="muted")
-        self.format = QComboBox(accessibleName="Format")
+        self.format = QComboBox()
+        self.format.setAccessibleName("Format")
         self.format.addItems(["Lossless", "JPEG"])
-        self.quality = QSpinBox(minimum=1, maximum=100, suffix=" quality", accessibleName="JPEG quality")
+        self.quality = QSpinBox(minimum=1, maximum=100, suffix=" quality")
+        self.quality.setAccessibleName("JPEG quality")
         self.seed = QSpinBox(maximum=2**31 - 1)
         self.device = QComboBox()
         for name, text in DEVICES.items():

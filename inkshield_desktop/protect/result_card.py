@@ -8,12 +8,7 @@ from inkshield.protection.report import CAUTION
 from inkshield_desktop.protect.items import Result
 from inkshield_desktop.widgets.basics import bar, column, label, set_role
 
-ROWS = {
-    "before": "Original",
-    "after": "This copy",
-    "after_jpeg": "After JPEG",
-    "after_halving": "At half size",
-}
+ROWS = {"": "As saved", "_jpeg": "After JPEG", "_halving": "At half size"}  # by the ending of a count's name
 
 
 class ResultCard(QFrame):
@@ -22,13 +17,14 @@ class ResultCard(QFrame):
         self.setProperty("role", "card")
         self.verdict, self._question, self.notes = label(), label(), label(role="muted")
         grid = QGridLayout()
-        grid.setVerticalSpacing(4)
+        grid.setVerticalSpacing(9)
         grid.setColumnStretch(1, 1)
-        self._bars = {key: bar("before" if key == "before" else "") for key in ROWS}
+        self._bars = {key: (bar("before"), bar()) for key in ROWS}
         self.counts = {key: label(wrap=False) for key in ROWS}
         for line, (key, text) in enumerate(ROWS.items()):
-            for place, widget in enumerate((label(text, wrap=False), self._bars[key], self.counts[key])):
-                grid.addWidget(widget, line, place)
+            grid.addWidget(label(text, wrap=False), line, 0)
+            grid.addLayout(column(*self._bars[key], spacing=2), line, 1)
+            grid.addWidget(self.counts[key], line, 2)
         self.setLayout(column(self.verdict, self._question, grid, self.notes, margin=12))
 
     def show_result(self, result: Result) -> None:
@@ -37,16 +33,19 @@ class ResultCard(QFrame):
         self.verdict.setText("Still easy to attribute" if weak else "Harder to attribute")
         set_role(self.verdict, "warn" if weak else "good")
         self._question.setText(
-            f"In how many of the {report.words} words does a separate model find the writer?"
+            f"In how many of the {report.words} words does a separate model find the writer, "
+            "in the original and in this copy?"
         )
         for key in ROWS:
-            count = getattr(report.found, key)
-            self._bars[key].setRange(0, report.words)
-            self._bars[key].setValue(count)
-            self.counts[key].setNum(count)
+            counts = [getattr(report.found, when + key) for when in ("before", "after")]
+            for each, count in zip(self._bars[key], counts, strict=True):
+                each.setRange(0, report.words)
+                each.setValue(count)
+            self.counts[key].setText(f"{counts[0]} → {counts[1]}")
         advice = ["Orange boxes mark the words where it still does."] * (report.found.after > 0)
         advice += ["Try Strong, or share less of the writing."] * (
             weak and not result.choices.name.startswith("Strong")
         )
-        made = f"{result.choices.name} · {report.target.suffix[1:].upper()} · {report.seconds:.0f} s on the {report.device}"
+        kind, pace = report.target.suffix[1:].upper(), f"{report.seconds:.0f} s on the {report.device}"
+        made = f"{result.choices.name} · {kind} · {pace}"
         self.notes.setText(" ".join([*advice, *report.notes(), CAUTION]) + f"\n\n{made}")

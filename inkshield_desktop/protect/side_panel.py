@@ -28,7 +28,8 @@ class SidePanel(QFrame):
             name: button(commands[name].iconText(), commands[name].trigger)
             for name in ("protect", "save", "protect_all", "save_all", "cancel")
         }
-        scroll = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setWidget(
             frame(column(options, self.run_card, self.result_card, STRETCH, spacing=12, margin=12))

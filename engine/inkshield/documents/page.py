@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import cv2
@@ -33,6 +33,14 @@ def to_grey(pixels: np.ndarray) -> np.ndarray:
     return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
 
 
+def turned(image: np.ndarray, turns: int) -> np.ndarray:
+    """By quarter turns anticlockwise."""
+    if turns % 4 == 0:
+        return image
+    how = (cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE)[turns % 4 - 1]
+    return cv2.rotate(image.view(np.uint8) if image.dtype == bool else image, how).view(image.dtype)
+
+
 @dataclass(frozen=True, eq=False)
 class Page:
     pixels: np.ndarray  # (height, width) grey of 8 or 16 bits, or (height, width, 3) RGB of 8
@@ -44,6 +52,13 @@ class Page:
     @property
     def size(self) -> tuple[int, int]:
         return self.pixels.shape[1], self.pixels.shape[0]
+
+    def turned(self, turns: int) -> Page:
+        if turns % 4 == 0:
+            return self
+        alpha = None if self.alpha is None else turned(self.alpha, turns)
+        dpi = (self.dpi[1], self.dpi[0]) if self.dpi and turns % 2 else self.dpi
+        return replace(self, pixels=turned(self.pixels, turns), alpha=alpha, dpi=dpi)
 
     @cached_property
     def backdrop(self) -> int:

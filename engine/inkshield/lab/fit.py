@@ -44,7 +44,7 @@ def fit(
 ) -> None:
     """Trains `model` in place, going on from `checkpoint` if it exists. Each step seeds its own batch."""
     device = next(model.parameters()).device
-    model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    model.to(memory_format=torch.channels_last)
     trained = [p for p in model.parameters() if p.requires_grad]
     matrices = {p: _as_matrix(p.detach()) for p in trained if p.ndim > 1 and min(p.shape[:2]) >= 16}
     optimisers = [

@@ -10,11 +10,12 @@ import numpy as np
 import torch
 from safetensors.numpy import save
 
+from inkshield.documents.page import turned
 from inkshield.errors import InkShieldError
 from inkshield.files import atomic_write
 from inkshield.lab.train_encoders import RECIPES, train_encoder
 from inkshield.lab.words import Word, by_writer, read_split
-from inkshield.mimicry.crops import embed
+from inkshield.mimicry.crops import embed, unit
 from inkshield.mimicry.encoder import StyleEncoder
 
 WORDS_A_DECOY = 24
@@ -51,7 +52,19 @@ def write_decoy_pool(words: list[Word], folder: Path, device: torch.device) -> N
     pools = {}
     for name in RECIPES:
         if (path := folder / f"{name}.safetensors").exists():
-            styles = embed(StyleEncoder.load(path).to(device), images)
+            encoder = StyleEncoder.load(path).to(device)
+            styles = embed(encoder, images)
+            pools[f"{name}.upright"] = _upright_probe(
+                styles[::4], embed(encoder, [turned(i, 2) for i in images[::4]])
+            )
             pools[name] = np.stack([part.mean(0) for part in np.split(styles, ends)]).astype(np.float16)
     with atomic_write(folder / "decoys.safetensors") as file:
         file.write(save(pools))
+
+
+def _upright_probe(upright: np.ndarray, inverted: np.ndarray) -> np.ndarray:
+    """Fisher's direction in style space from upside-down words to upright ones."""
+    ups, downs = unit(upright), unit(inverted)
+    spread = np.cov(ups.T) + np.cov(downs.T)
+    spread += 0.1 * np.eye(len(spread)) * spread.diagonal().mean()
+    return np.linalg.solve(spread, ups.mean(0) - downs.mean(0)).astype(np.float32)

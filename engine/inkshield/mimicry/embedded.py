@@ -25,6 +25,7 @@ class Reader:
 
     encoder: StyleEncoder
     pool: np.ndarray
+    upright: np.ndarray  # the direction from upside-down words to upright ones
 
 
 @cache
@@ -32,9 +33,9 @@ def load_reader(name: str, device: torch.device, folder: Path | None = None) -> 
     folder = folder or resource("weights")
     try:
         encoder = StyleEncoder.load(folder / f"{name}.safetensors")
-        pool = load_file(folder / "decoys.safetensors")[name]
+        pools = load_file(folder / "decoys.safetensors")
     except (OSError, SafetensorError) as error:
         raise InkShieldError(
             f"The weights in {folder} are missing or damaged. Reinstall InkShield."
         ) from error
-    return Reader(encoder.to(device), pool.astype(np.float32))
+    return Reader(encoder.to(device), pools[name].astype(np.float32), pools[f"{name}.upright"])

@@ -36,7 +36,7 @@ class EncoderConfig:
 
 
 def laplace_map(words: Tensor) -> Tensor:
-    """A differentiable stand-in for One-DM's binary Laplace map; its threshold follows the word's contrast."""
+    """A soft stand-in for One-DM's binary Laplace map, with a threshold that follows the contrast."""
     padded = F.pad(words, (1, 1, 1, 1), mode="replicate")
     around = padded[..., :-2, 1:-1] + padded[..., 2:, 1:-1] + padded[..., 1:-1, :-2] + padded[..., 1:-1, 2:]
     laplace = (around - 4 * words).relu()
@@ -126,7 +126,7 @@ class StyleEncoder(nn.Module):
         for module in list(self.modules()):
             if isinstance(module, Conv):
                 module.fold()
-        return self.requires_grad_(False).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return self.requires_grad_(False).to(memory_format=torch.channels_last)
 
     def to_bytes(self) -> bytes:
         """A safetensors file with the config beside the weights; convolutions in half precision."""

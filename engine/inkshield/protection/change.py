@@ -12,7 +12,7 @@ from inkshield.protection.settings import Settings
 from inkshield.protection.tiles import Tiles, sample
 
 # Grid spacings in tile pixels. Coarse fields look like handwriting, where fine ones look like tremor.
-SHIFT_CELL = 8
+SHIFT_CELL = 16
 SWELL_CELL = 8
 TONE_CELL = 8
 

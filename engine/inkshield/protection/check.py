@@ -9,7 +9,7 @@ import numpy as np
 from inkshield.documents.page import Page
 from inkshield.mimicry.crops import embed, unit
 from inkshield.mimicry.embedded import Reader
-from inkshield.protection.layout import Layout, levelled_crop, writing_grey
+from inkshield.protection.layout import Layout, word_crops, writing_grey
 from inkshield.protection.report import Found, PageReport
 from inkshield.protection.sharing import halved, recompressed
 
@@ -17,30 +17,35 @@ from inkshield.protection.sharing import halved, recompressed
 class PageCheck:
     """Remembers a clean page's style, but none of its pixels, until the saved page can be read back."""
 
-    def __init__(self, checker: Reader, clean: Page, layout: Layout, pause: Callable[[], None]) -> None:
-        self._checker, self._pause = checker, pause
+    def __init__(
+        self, checker: Reader, clean: Page, layout: Layout, turns: int, pause: Callable[[], None]
+    ) -> None:
+        self._checker, self._turns, self._pause = checker, turns, pause
         self._words, self._inverted = layout.words, layout.inverted
         self._has_exclusions = bool(layout.excluded.any())
-        styles = self._styles(writing_grey(clean, layout.inverted))
+        clean_styles = self._shared_styles(clean)
         # Each word's writer is the page's other clean words, or the word itself if it is alone.
-        self._writers = unit(styles.sum(0) - styles) if len(styles) > 1 else styles
-        self._before = self._found(styles)
+        self._writers = [unit(own.sum(0) - own) if len(own) > 1 else own for own in clean_styles]
+        self._before = [self._found(*pair) for pair in zip(clean_styles, self._writers, strict=True)]
 
-    def _styles(self, grey: np.ndarray) -> np.ndarray:
-        return unit(
-            embed(self._checker.encoder, [levelled_crop(grey, word) for word in self._words], self._pause)
-        )
+    def _shared_styles(self, page: Page) -> list[np.ndarray]:
+        """The words' styles as the page is, after JPEG, and at half size."""
+        grey = writing_grey(page, self._inverted)
+        return [
+            unit(embed(self._checker.encoder, word_crops(shared, self._words, self._turns), self._pause))
+            for shared in (grey, recompressed(grey), halved(grey))
+        ]
 
-    def _found(self, styles: np.ndarray) -> np.ndarray:
+    def _found(self, styles: np.ndarray, writers: np.ndarray) -> np.ndarray:
         """Whether each word is more like its writer than like anyone in the decoy pool."""
-        return (styles * self._writers).sum(1) > (styles @ unit(self._checker.pool).T).max(1)
+        return (styles * writers).sum(1) > (styles @ unit(self._checker.pool).T).max(1)
 
     def report(self, saved: Page) -> PageReport:
-        grey = writing_grey(saved, self._inverted)
-        after = [self._found(self._styles(shared)) for shared in (grey, recompressed(grey), halved(grey))]
+        # Like is compared with like, or blur alone would pass for protection.
+        after = [self._found(*pair) for pair in zip(self._shared_styles(saved), self._writers, strict=True)]
         return PageReport(
             len(self._words),
-            Found(*(int(found.sum()) for found in (self._before, *after))),
+            Found(*(int(found.sum()) for pair in zip(self._before, after, strict=True) for found in pair)),
             tuple(word.box for word, found in zip(self._words, after[0], strict=True) if found),
             self._has_exclusions,
         )

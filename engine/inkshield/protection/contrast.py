@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 
 def contrast_distance(clean: Tensor, protected: Tensor) -> Tensor:
-    """The change's energy in three frequency bands, each relative to the contrast that is there to hide it."""
+    """The change's energy in three frequency bands, relative to the contrast there to hide it."""
     pair = torch.cat([clean, protected - clean], 1)
     total = torch.zeros(len(clean), device=clean.device)
     for _ in range(3):

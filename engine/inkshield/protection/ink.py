@@ -6,49 +6,14 @@ import cv2
 import numpy as np
 
 from inkshield.documents.page import to_grey
-from inkshield.protection.levelling import darkness, disc, enlarged, paper_colour, shrunk
+from inkshield.protection.levelling import disc, enlarged, shrunk, square
 from inkshield.protection.rules import is_line_fragment, ruled_lines
 
 # Darkness, of 255.
 INK = round(255 * (1 - 0.92))  # the paper's ink test, on levelled paper
 FAINTEST_STROKE = 24  # a stroke must be this dark somewhere
 FAINTEST_OFF_SHEET = 110  # and this dark on a table, whose grain looks like faint strokes
-
-# Pixels.
-SMALLEST_WRITING = 12
-LARGEST_DUST = 14
-
-
-def writing_height(look: np.ndarray) -> float:
-    """The height of a typical word in pixels, from a rough first look at a smaller copy."""
-    factor = max(1.0, max(look.shape[:2]) / 1600)
-    small = shrunk(look, factor)
-    guess = max(max(small.shape) / 40, min(*small.shape[:2], 40))
-    height = _typical_height(small, guess)
-    if height > 1.5 * guess:  # large letters were taken for rules and shadows
-        height = _typical_height(small, height)
-    return max(SMALLEST_WRITING, height * factor)
-
-
-def _typical_height(look: np.ndarray, guess: float) -> float:
-    paper = paper_colour(look, guess)
-    dark = darkness(look, paper)
-    ink = find_ink(dark, paper, guess)
-    if not ink.any():
-        return guess
-    cores = ink & (dark > 0.5 * np.median(dark[ink]))  # faint fringes join lines together
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(
-        cv2.dilate(cores.view(np.uint8), _square(guess / 14))
-    )
-    _, _, widths, heights, _ = stats[1:].T
-    sizes = np.minimum(heights, 2.5 * widths)  # so that an edge or a margin line doesn't count as tall
-    # Ink votes by its darkness and by the whiteness of its ground, so what lies around the sheet hardly does.
-    whiteness = paper[cores].reshape(np.count_nonzero(cores), -1).min(1) / 255
-    weights = np.bincount(labels[cores], dark[cores] ** 2.0 * whiteness**4, len(stats))[1:] + 1e-9
-    if len(weights) > 8:  # nor does one blot outvote the writing
-        weights = np.minimum(weights, np.sort(weights)[-3])
-    # Joined or not, a word is as high as its taller pieces and a little more.
-    return float(1.1 * np.quantile(sizes, 0.6, weights=weights, method="inverted_cdf"))
+LARGEST_DUST = 14  # pixels
 
 
 def _off_sheet(paper: np.ndarray, level: np.ndarray) -> np.ndarray:
@@ -91,16 +56,12 @@ def find_ink(dark: np.ndarray, paper: np.ndarray, height: float) -> np.ndarray:
     clear &= dark > cv2.convertScaleAbs(rules, alpha=1.5, beta=INK)
     ink = _keep_strokes(ink, clear, height)
     # Where a stroke crosses a rule, the crossing is ink too.
-    return marked & cv2.morphologyEx(ink.view(np.uint8), cv2.MORPH_CLOSE, _square(height / 5)).view(bool)
-
-
-def _square(side: float) -> np.ndarray:
-    return np.ones((round(side) | 1,) * 2, np.uint8)
+    return marked & cv2.morphologyEx(ink.view(np.uint8), cv2.MORPH_CLOSE, square(height / 5)).view(bool)
 
 
 def _keep_strokes(ink: np.ndarray, clear: np.ndarray, height: float) -> np.ndarray:
     """Drops marks that are nowhere clearly dark, scraps of lines, and dust far from any writing."""
-    join = _square(max(3, height / 16))  # pencil breaks into grains, which count as one mark
+    join = square(max(3, height / 16))  # pencil breaks into grains, which count as one mark
     count, labels, stats, centres = cv2.connectedComponentsWithStats(cv2.dilate(ink.view(np.uint8), join))
     keep = np.bincount(labels[clear & ink], minlength=count) >= np.clip((height / 24) ** 2, 2, 12)
     sides = stats[:, 2:4] - (len(join) - 1)

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from inkshield.documents.page import Page, to_grey
-from inkshield.protection.ink import INK, find_ink, writing_height
-from inkshield.protection.levelling import DIMMEST_PAPER, darkness, is_light_on_dark, paper_colour
+from inkshield.documents.page import Page, to_grey, turned
+from inkshield.protection.ink import INK, find_ink
+from inkshield.protection.levelling import DIMMEST_PAPER, darkness, disc, is_light_on_dark, paper_colour
 from inkshield.protection.mask import edge_mask
+from inkshield.protection.survey import survey
 from inkshield.protection.words import Box, split_words
 
 
@@ -25,7 +27,7 @@ class Edit:
 @dataclass(frozen=True)
 class Word:
     box: Box
-    paper: float  # the grey of the paper around it
+    paper: float  # the grey that counts as white around it
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,17 @@ class Layout:
     mask: np.ndarray
     excluded: np.ndarray
     inverted: bool  # light writing on a dark ground
+    sideways: bool  # the lines run up or down the picture
+
+    def turned(self, turns: int) -> Layout:
+        height, width = self.ink.shape
+        words = [Word(word.box.turned(turns, width, height), word.paper) for word in self.words]
+        paper, ink, mask, excluded = (
+            turned(a, turns) for a in (self.paper, self.ink, self.mask, self.excluded)
+        )
+        return Layout(
+            words, self.height, paper, ink, mask, excluded, self.inverted, self.sideways ^ bool(turns % 2)
+        )
 
 
 def dark_on_light(look: np.ndarray, inverted: bool) -> np.ndarray:
@@ -51,7 +64,7 @@ def find_layout(page: Page, edits: Sequence[Edit] = (), pause: Callable[[], None
     """`pause` is called between the slow parts, and may raise to stop."""
     inverted = is_light_on_dark(page.look)
     look = dark_on_light(page.look, inverted)
-    height = writing_height(look)
+    height, sideways = survey(look)
     pause()
     paper = paper_colour(look, height)
     dark = darkness(look, paper)
@@ -67,13 +80,24 @@ def find_layout(page: Page, edits: Sequence[Edit] = (), pause: Callable[[], None
         elif dark[window].size:
             # The user vouches for this region, so marks half as dark as usual count, and lines too.
             ink[window] |= dark[window] > np.median(dark[window]) + INK // 2
-    words = [
-        Word(box, max(DIMMEST_PAPER, float(np.median(to_grey(paper[box.window])))))
-        for box in split_words(ink, height)
+    upright = turned(ink, sideways)
+    boxes = [
+        box.turned(-sideways, upright.shape[1], upright.shape[0]) for box in split_words(upright, height)
     ]
-    return Layout(words, height, paper, ink, edge_mask(dark, ink, height), excluded, inverted)
+    words = [Word(box, _white_point(look, paper, ink, box)) for box in boxes]
+    return Layout(words, height, paper, ink, edge_mask(dark, ink, height), excluded, inverted, sideways)
 
 
-def levelled_crop(grey: np.ndarray, word: Word) -> np.ndarray:
-    """A word as a forger would cut it out, with its paper made white."""
-    return np.minimum(grey[word.box.window] * (255 / word.paper) + 0.5, 255).astype(np.uint8)
+def _white_point(look: np.ndarray, paper: np.ndarray, ink: np.ndarray, box: Box) -> float:
+    """A grey just under the paper's grain. Models would otherwise know a page by its paper, not its hand."""
+    level = float(np.median(to_grey(paper[box.window])))
+    bare = to_grey(look[box.window])[cv2.dilate(ink[box.window].astype(np.uint8), disc(2)) == 0]
+    grain = float(np.percentile(bare, 10)) if bare.size else level
+    return max(DIMMEST_PAPER, 0.88 * level, min(level, grain))
+
+
+def word_crops(grey: np.ndarray, words: Sequence[Word], turns: int = 0) -> list[np.ndarray]:
+    """The words as a forger would cut them out: upright, with their paper made white."""
+    return [
+        turned(cv2.convertScaleAbs(grey[word.box.window], alpha=255 / word.paper), turns) for word in words
+    ]

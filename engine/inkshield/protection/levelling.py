@@ -28,6 +28,10 @@ def disc(radius: int) -> np.ndarray:
     )
 
 
+def square(side: float) -> np.ndarray:
+    return np.ones((round(side) | 1,) * 2, np.uint8)
+
+
 def is_light_on_dark(look: np.ndarray) -> bool:
     """Chalk, or a tablet's dark mode. Strokes are the thin things that stand out from the local median."""
     grey = to_grey(shrunk(look, max(look.shape[:2]) / 1200))

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from inkshield.devices import is_out_of_memory
+from inkshield.devices import CPU, is_out_of_memory
 from inkshield.documents.page import Page
 from inkshield.mimicry.embedded import SURROGATES, load_reader
 from inkshield.protection.change import Change
 from inkshield.protection.contrast import contrast_distance
-from inkshield.protection.layout import Layout, levelled_crop, writing_grey
+from inkshield.protection.layout import Layout, word_crops, writing_grey
 from inkshield.protection.objective import PerceptualTerm, Term, Trial, style_terms
 from inkshield.protection.render import Canvas
 from inkshield.protection.settings import Settings
@@ -75,7 +75,7 @@ class Optimiser:
                 elif self.device.type != "cpu" and (
                     is_out_of_memory(error) or isinstance(error, NotImplementedError)
                 ):
-                    self._move_to(torch.device("cpu"))
+                    self._move_to(CPU)
                     terms = []
                 else:
                     raise
@@ -89,7 +89,7 @@ class Optimiser:
     def _terms(self, grey: np.ndarray, layout: Layout, pause: Callable[[], None]) -> list[Term]:
         settings = self.settings
         surrogates = [load_reader(name, self.device, self.weights) for name in SURROGATES]
-        terms = style_terms(surrogates, [levelled_crop(grey, word) for word in layout.words], settings, pause)
+        terms = style_terms(surrogates, word_crops(grey, layout.words), settings, pause)
         if not settings.perceptual_weight:
             return terms
         distance: Callable[[torch.Tensor, torch.Tensor], torch.Tensor] = contrast_distance

@@ -7,19 +7,20 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from inkshield.devices import describe, is_out_of_memory, pick_device
+from inkshield.devices import CPU, describe, is_out_of_memory, pick_device
 from inkshield.documents import Document, Page, open_document
 from inkshield.documents.naming import check_replaceable, stamp
 from inkshield.documents.writing import Encoding, write_pages
 from inkshield.errors import DocumentError, NoInkError
 from inkshield.files import atomic_write
-from inkshield.mimicry.embedded import CHECKER, load_reader
+from inkshield.mimicry.embedded import CHECKER, SURROGATES, load_reader
 from inkshield.protection.check import PageCheck
 from inkshield.protection.layout import Edit, find_layout
 from inkshield.protection.optimise import Optimiser
 from inkshield.protection.progress import Progress
 from inkshield.protection.report import PageReport, Report
 from inkshield.protection.settings import DEFAULT_STRENGTH, Settings, settings_for
+from inkshield.protection.upright import upright_turns
 
 CHECK_SHARE = 0.08  # of a run's time, roughly
 
@@ -110,9 +111,11 @@ class _Run:
             self._pause(step, objective)
 
         self._enter(f"Protecting {len(layout.words)} words{where}", index * share)
-        protected = self.optimiser.protect(page, layout, on_step, self._pause)
-        self._checks.append(PageCheck(load_reader(CHECKER, self.optimiser.device), page, layout, self._pause))
-        return protected
+        # Reading words is little work, and on the CPU it can't run a GPU out of memory.
+        turns = upright_turns(page, layout, [load_reader(name, CPU) for name in SURROGATES])
+        protected = self.optimiser.protect(page.turned(turns), layout.turned(turns), on_step, self._pause)
+        self._checks.append(PageCheck(load_reader(CHECKER, CPU), page, layout, turns, self._pause))
+        return protected.turned(-turns)
 
     def check(self, saved: Document) -> tuple[PageReport, ...]:
         reports = []

@@ -54,7 +54,7 @@ def thumbnail(page: Page, side: int) -> np.ndarray:
 
 
 def pyramid(pixels: np.ndarray) -> list[np.ndarray]:
-    """The picture at full size, half size and so on, so that drawing it small is quick and keeps thin strokes."""
+    """Full size, half size and so on, so that drawing a page small is quick and keeps thin strokes."""
     levels = [pixels]
     while max(levels[-1].shape[:2]) > 500:
         levels.append(shrunk(levels[-1], 2))

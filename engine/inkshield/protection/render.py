@@ -40,7 +40,7 @@ class Canvas:
         box = tile_box(word)
         rows, columns = np.nonzero(cut(self._reach, box, 0))
         how = cv2.INTER_AREA if box.height < len(planes) else cv2.INTER_LINEAR
-        values = cv2.resize(planes, (box.width, box.height), interpolation=how)[rows, columns]
+        values: np.ndarray = cv2.resize(planes, (box.width, box.height), interpolation=how)[rows, columns]
         values[:, :2] *= box.height / len(planes)
         margin = word.box.x - box.x
         inside = np.minimum(

@@ -14,11 +14,13 @@ WEAK_SHARE = 0.5
 
 @dataclass(frozen=True)
 class Found:
-    """For how many words the checker finds the writer."""
+    """For how many words the checker finds the writer in the original and the copy, also once shared."""
 
     before: int = 0
     after: int = 0
+    before_jpeg: int = 0
     after_jpeg: int = 0
+    before_halving: int = 0
     after_halving: int = 0
 
     def __add__(self, other: Found) -> Found:
@@ -64,9 +66,9 @@ class Report:
     def summary(self) -> str:
         found = self.found
         return (
-            f"A model that took no part in the protection found the writer in {found.before} of {self.words} "
-            f"words before, and finds them in {found.after} now "
-            f"({found.after_jpeg} after JPEG, {found.after_halving} at half size)."
+            f"A model that took no part found the writer in {found.before} of {self.words} words before, "
+            f"and in {found.after} now. After JPEG: {found.before_jpeg} before, {found.after_jpeg} now. "
+            f"At half size: {found.before_halving} before, {found.after_halving} now."
         )
 
     def notes(self) -> list[str]:
@@ -78,10 +80,9 @@ class Report:
             "No ink was found, and nothing was changed,": [p.status == "no_ink" for p in self.pages],
             "The regions that you excluded are unprotected": [p.has_exclusions for p in self.pages],
         }
+        pages = {text: [str(n) for n, flag in enumerate(flags, 1) if flag] for text, flags in cases.items()}
         return [
-            f"{text} on page{'s' * (sum(flags) > 1)} {', '.join(str(n) for n, flag in enumerate(flags, 1) if flag)}."
-            for text, flags in cases.items()
-            if any(flags)
+            f"{text} on page{'s' * (len(own) > 1)} {', '.join(own)}." for text, own in pages.items() if own
         ]
 
     def to_json(self) -> dict[str, Any]:

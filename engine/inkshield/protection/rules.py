@@ -32,7 +32,7 @@ def _level_lines(dark: np.ndarray, length: int) -> np.ndarray:
         segment[rows + len(segment) // 2, np.arange(length)] = 1
         fits = cv2.erode(thick, segment, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
         np.maximum(lines, cv2.dilate(fits, segment), out=lines)
-    # A run of close letters also holds long segments, but unlike a rule it lies in a tall band as dark as itself.
+    # A run of close letters also holds long segments, but within a tall band that is just as dark.
     band = cv2.morphologyEx(thick, cv2.MORPH_OPEN, np.ones((9, 1), np.uint8))
     crowded = cv2.blur(((band > 0.6 * lines) & (band < 1.8 * lines)).astype(np.float32), (length, 1)) > 0.6
     return lines * ~crowded

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 from inkshield.errors import InkShieldError
 
@@ -56,12 +56,27 @@ RANGES: dict[str, tuple[float, float]] = {
     "jitter": (0, 0.25),
 }
 
-_FAST = {"lpips": False, "momentum": 0.7, "jitter": 0.1}
+_BALANCED = Settings(
+    steps=12,
+    step_size=4 / 255,
+    attraction=0.5,
+    perceptual_threshold=0.15,
+    lpips=False,
+    shift=1.0,
+    swell=0.5,
+    tone=0.15,
+    page_share=3,
+    momentum=0.7,
+    softness=1,
+    jitter=0.1,
+)
 
 STRENGTHS = {
-    "light": Settings(steps=10, step_size=5 / 255, **_FAST),
-    "balanced": Settings(steps=16, step_size=3 / 255, shift=1, swell=0.5, tone=0.15, softness=1, **_FAST),
-    "strong": Settings(steps=30, step_size=3 / 255, shift=1.5, swell=0.8, tone=0.25, softness=1, **_FAST),
+    "light": replace(_BALANCED, steps=6, step_size=8 / 255, shift=0, swell=0, tone=0),
+    "balanced": _BALANCED,
+    "strong": replace(
+        _BALANCED, steps=24, step_size=3 / 255, perceptual_threshold=0.4, shift=1.6, swell=0.75, tone=0.25
+    ),
     "paper": Settings(),
 }
 DEFAULT_STRENGTH = "balanced"

@@ -36,6 +36,13 @@ class Box(NamedTuple):
         right = max(self.x + self.width, other.x + other.width)
         return Box(x, y, right - x, max(self.y + self.height, other.y + other.height) - y)
 
+    def turned(self, turns: int, width: int, height: int) -> Box:
+        """Where the box lies once its image, of this size, is given quarter turns anticlockwise."""
+        if turns % 4 == 0:
+            return self
+        once = Box(self.y, width - self.x - self.width, self.height, self.width)
+        return once.turned(turns - 1, height, width)
+
     def within(self, width: int, height: int) -> Box:
         x, y = max(0, self.x), max(0, self.y)
         return Box(x, y, min(width, self.x + self.width) - x, min(height, self.y + self.height) - y)

@@ -1,0 +1,83 @@
+import os
+import socket
+import threading
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+from PIL import Image
+
+from inkshield.files import resource
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_and_offline(tmp_path_factory, monkeypatch):
+    """Every test gets a home of its own, may not use the network, and must leave no worker running."""
+
+    def refuse(*_):
+        pytest.fail("the network was used")
+
+    monkeypatch.setenv("INKSHIELD_HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.setattr(socket.socket, "connect", refuse)
+    yield
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("inkshield")]
+
+
+@pytest.fixture(scope="session")
+def letter():
+    """Real handwriting on cream paper, in RGB."""
+    with Image.open(resource("samples/letter-1921.jpg")) as image:
+        return np.asarray(image)
+
+
+@pytest.fixture(scope="session")
+def note(letter):
+    """A few lines of the letter."""
+    return letter[330:640, :640].copy()
+
+
+@pytest.fixture
+def note_file(note, tmp_path):
+    path = tmp_path / "note.png"
+    Image.fromarray(note).save(path, dpi=(150, 150))
+    return path
+
+
+@pytest.fixture
+def answer(monkeypatch):
+    """Answers the next questions, and returns the list of those asked."""
+    from PySide6.QtWidgets import QMessageBox
+
+    def answer_with(name):
+        asked = []
+        monkeypatch.setattr(
+            QMessageBox, "exec", lambda box: asked.append(box.text()) or getattr(QMessageBox, name)
+        )
+        return asked
+
+    return answer_with
+
+
+@pytest.fixture
+def window(qtbot, answer):
+    from inkshield_desktop.window import MainWindow
+
+    window = MainWindow()
+    window.resize(1280, 720)
+    window.show()
+    qtbot.waitExposed(window)
+    yield window
+    answer("Discard")
+    window.close()
+    window.deleteLater()

@@ -1,0 +1,97 @@
+"""Training and measuring, on writers made up from OpenCV's fonts."""
+
+import cv2
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import torch
+from typer.testing import CliRunner
+
+from inkshield.cli import app
+from inkshield.devices import CPU
+from inkshield.lab import fit, train_encoders
+from inkshield.lab.bench_pages import noise_like
+from inkshield.lab.retrieval import draw_galleries, ranks, suppression
+from inkshield.lab.words import Word, read_split
+from inkshield.mimicry.crops import embed
+from inkshield.mimicry.embedded import load_reader
+
+
+@pytest.fixture
+def data(tmp_path):
+    (tmp_path / "words").mkdir()
+    for name, split in (("iam-train", "train"), ("iam-test", "test"), ("csafe", "train")):
+        rows = []
+        for writer in range(3):
+            for text in ("ink", "pen", "quill", "paper"):
+                image = np.full((48, 120), 255, np.uint8)
+                cv2.putText(image, text, (2, 34), cv2.FONT_HERSHEY_SIMPLEX, 1, 60 * writer, 1 + writer)
+                facts = {
+                    "writer": f"{name}-{writer}",
+                    "split": split,
+                    "page": "",
+                    "text": text,
+                    "scan_height": 48,
+                }
+                rows.append(facts | {"image": cv2.imencode(".png", image)[1].tobytes()})
+        pq.write_table(pa.Table.from_pylist(rows), tmp_path / "words" / f"{name}.parquet")
+    return tmp_path
+
+
+def test_the_command_trains_an_encoder_and_its_pool_then_resumes(data, tmp_path, monkeypatch):
+    monkeypatch.setattr(train_encoders, "BATCH", 8)
+    command = ["lab", "train", "surrogate-a", "--data", str(data), "-o", str(tmp_path / "run"), "--steps"]
+    assert CliRunner().invoke(app, [*command, "2"]).exit_code == 0
+    assert "resuming at step 2" in CliRunner().invoke(app, [*command, "3"]).stderr
+    reader = load_reader("surrogate-a", CPU, tmp_path / "run")
+    assert reader.pool.shape == (3, 2, 128)
+    styles = embed(reader.encoder, [word.image for word in read_split(data, "train")])
+    assert np.linalg.norm(styles, axis=2) == pytest.approx(1, abs=1e-3)
+
+
+def test_an_interrupted_run_learns_exactly_what_an_unbroken_one_does(tmp_path, monkeypatch):
+    monkeypatch.setattr(fit, "SAVE_EVERY_SECONDS", 0)
+
+    def train(name, stop_at=None):
+        torch.manual_seed(0)
+        model, losses = torch.nn.Conv2d(16, 16, 3, padding=1), []
+
+        def loss(rng):
+            if len(losses) == stop_at:
+                raise KeyboardInterrupt
+            x = torch.from_numpy(rng.standard_normal((8, 16, 4, 4), np.float32))
+            losses.append((model(x) - x).square().mean())
+            return losses[-1]
+
+        fit.fit(model, loss, fit.Schedule(40, rate=0.05), tmp_path / name, lambda _: None)
+        return model.weight, losses
+
+    unbroken, losses = train("unbroken")
+    with pytest.raises(KeyboardInterrupt):
+        train("broken", stop_at=15)
+    assert torch.equal(train("broken")[0], unbroken)
+    assert losses[-1] < 0.5 * losses[0]
+
+
+def test_the_encoder_benchmark_counts_its_queries(data):
+    result = CliRunner().invoke(app, ["lab", "bench", "encoders", "--data", str(data)])
+    assert "6 query words of 3 IAM writers" in result.stdout
+
+
+def test_galleries_hold_twelve_words_or_half():
+    words = [Word(writer, "", "", "", 64, None) for writer in "a" * 40 + "b" * 15]
+    assert [len(own) for own in draw_galleries(words, np.random.default_rng(0)).values()] == [12, 7]
+
+
+def test_ranks_and_suppression_match_worked_cases():
+    assert ranks(np.array([[3.0, 2, 1]] * 3), np.eye(3), np.arange(3)).tolist() == [1, 2, 3]
+    assert suppression(0.3873, 0.0921, 5 / 161) == pytest.approx(0.8286, abs=1e-4)  # the paper's Table 4
+
+
+def test_the_noise_control_is_exactly_as_large_as_the_change():
+    rng = np.random.default_rng(0)
+    clean, protected = rng.integers(100, 156, (2, 50, 50), np.uint8)
+    noise, change = noise_like(clean, protected, rng).astype(int) - clean, protected.astype(int) - clean
+    assert np.array_equal(abs(noise), abs(change))
+    assert abs(np.corrcoef(noise.ravel(), change.ravel())[0, 1]) < 0.1

@@ -1,0 +1,204 @@
+"""The real window, with the real weights."""
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent, QImage
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+import inkshield
+from inkshield_desktop.protect.items import State
+from inkshield_desktop.window import MainWindow
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+@pytest.fixture
+def settle(qtbot, window):
+    return lambda: qtbot.waitUntil(lambda: window.protect.session.idle, timeout=120_000)
+
+
+@pytest.fixture
+def opened(window, note_file, settle):
+    """The workspace, after the note is dropped on it."""
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(note_file))])
+    window.protect.dropEvent(
+        QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier)
+    )
+    settle()
+    return window.protect
+
+
+@pytest.fixture
+def protected(opened, settle):
+    opened.options.strengths["light"].trigger()
+    opened.panel.buttons["protect"].click()
+    settle()
+    return opened
+
+
+def drag(qtbot, widget, start, end):
+    qtbot.mousePress(widget, LEFT, pos=start)
+    qtbot.mouseMove(widget, end)
+    qtbot.mouseRelease(widget, LEFT, pos=end)
+
+
+def captions(workspace):
+    return [layer.caption for layer in workspace.viewer.canvas.layers]
+
+
+def test_drop_see_the_mask_protect_compare_and_save(
+    qtbot, window, opened, settle, note, tmp_path, monkeypatch
+):
+    item, canvas = opened.session.current, opened.viewer.canvas
+    assert captions(opened) == ["Stroke edges"]
+    assert len(canvas.layers[0].marks) > 8
+    assert not opened.panel.buttons["save"].isEnabled()
+
+    qtbot.mouseClick(opened.panel.buttons["protect"], LEFT)
+    qtbot.waitUntil(lambda: "left" in opened.panel.run_card.detail.text(), timeout=60_000)
+    assert len(opened.panel.run_card.curve.getData()[0]) >= 1
+    settle()
+    found = item.result.report.found
+    assert found.after < found.before
+    assert opened.panel.result_card.counts[""].text() == f"{found.before} → {found.after}"
+    assert captions(opened)[0] == "Original"
+    assert len(canvas.layers[1].marks) == found.after
+
+    seen = []
+    for command in opened.viewer.views.values():
+        command.trigger()
+        seen.append(canvas.grab().toImage())
+    assert all(seen.count(picture) == 1 for picture in seen)
+
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "shared"), ""))
+    qtbot.mouseClick(opened.panel.buttons["save"], LEFT)
+    settle()
+    assert (tmp_path / "shared.png").read_bytes() == item.result.report.target.read_bytes()
+    assert not np.array_equal(np.asarray(Image.open(tmp_path / "shared.png")), note)
+    assert not item.unsaved
+    assert window.close()
+
+
+def test_both_panes_zoom_and_pan_together(qtbot, protected):
+    canvas = protected.viewer.canvas
+    protected.viewer.zooms[1].trigger()
+    left, right = canvas.panes()
+    before = canvas.camera.to_picture(left, left.center())
+    drag(qtbot, canvas, right.center().toPoint(), right.center().toPoint() + QPoint(40, 0))
+    assert canvas.camera.to_picture(left, left.center()) == before - QPointF(40, 0) / canvas.camera.zoom(left)
+
+
+def test_excluding_a_region_makes_the_copy_stale_until_undone(qtbot, protected, settle):
+    session, viewer = protected.session, protected.viewer
+    words = len(session.pictures.words)
+    viewer.tools[False].trigger()
+    drag(qtbot, viewer.canvas, QPoint(2, 2), QPoint(viewer.canvas.width() // 2, viewer.canvas.height() - 2))
+    settle()
+    assert 0 < len(session.pictures.words) < words
+    assert session.current.state is State.STALE
+    assert not protected.commands["save"].isEnabled()
+    viewer.undo.trigger()
+    assert protected.commands["save"].isEnabled()
+
+
+def start_a_long_run(qtbot, workspace):
+    workspace.options.numbers["steps"].setValue(1000)
+    workspace.commands["protect"].trigger()
+    qtbot.waitUntil(lambda: workspace.panel.run_card.stage.text().startswith("Protecting"), timeout=60_000)
+
+
+def test_cancel_stops_the_worker_and_keeps_nothing(qtbot, opened, settle):
+    start_a_long_run(qtbot, opened)
+    opened.panel.buttons["cancel"].click()
+    assert opened.session.current.state is State.READY
+    settle()
+    assert opened.session.current.result is None
+    assert not [path for path in opened.session.scratch.rglob("*") if path.is_file()]
+
+
+def test_closing_mid_run_is_clean(qtbot, window, opened):
+    start_a_long_run(qtbot, opened)
+    assert window.close()
+    assert not opened.session.scratch.exists()
+
+
+def test_closing_asks_about_an_unsaved_copy_and_can_save_it(
+    window, protected, answer, settle, tmp_path, monkeypatch
+):
+    asked = answer("Cancel")
+    assert not window.close()
+    assert asked == ["The copy of note.png is not saved."]
+    answer("Save")
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "out"))
+    window.close()
+    settle()
+    assert (tmp_path / "out/note.protected.png").exists()
+    assert not window.isVisible()
+
+
+def test_saving_over_the_original_is_refused(window, protected, note_file, settle, monkeypatch):
+    original = note_file.read_bytes()
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(note_file), ""))
+    protected.commands["save"].trigger()
+    settle()
+    assert "never overwritten" in window.banner.message.text()
+    assert note_file.read_bytes() == original
+    assert protected.session.current.unsaved
+
+
+def test_a_queue_shows_each_files_fate(window, note, tmp_path, settle):
+    (tmp_path / "a <b>.png").write_bytes(b"junk")
+    Image.new("L", (200, 200), 255).save(tmp_path / "blank.png")
+    Image.fromarray(note).save(
+        tmp_path / "two.tif", save_all=True, append_images=[Image.fromarray(note[:150])]
+    )
+    workspace, session = window.protect, window.protect.session
+    session.add([tmp_path])
+    settle()
+    assert "a <b>.png: the file is damaged" in window.banner.message.text()
+    workspace.options.choose("light")
+    workspace.commands["protect_all"].trigger()
+    settle()
+    assert [item.state for item in session.items[:2]] == [State.FAILED, State.NO_INK]
+    workspace.queue.setCurrentRow(2)
+    workspace.viewer.turns[1].trigger()
+    settle()
+    assert session.pictures.protected[0].height() == 150
+    assert not workspace.viewer.turns[1].isEnabled()
+
+
+def test_an_error_from_torch_shows_in_the_window(window, opened, settle, monkeypatch):
+    def broken(*_, **__):
+        raise RuntimeError("CUDA error")
+
+    monkeypatch.setattr(inkshield, "protect_file", broken)
+    opened.commands["protect"].trigger()
+    settle()
+    assert "CUDA error" in window.banner.message.text()
+    assert opened.commands["protect"].isEnabled()
+
+
+def test_the_sample_and_a_pasted_image_open(window, note_file, settle):
+    window.protect.try_sample.click()
+    QApplication.clipboard().setImage(QImage(str(note_file)))
+    window.protect.commands["paste"].trigger()
+    settle()
+    assert [item.state for item in window.protect.session.items] == [State.READY] * 2
+    assert window.protect.session.pictures.words
+
+
+def test_choices_theme_and_recent_files_are_remembered(window, opened, note_file):
+    opened.options.choose("strong")
+    opened.options.numbers["steps"].setValue(7)
+    window.themes["dark"].trigger()
+    chosen = opened.options.choices()
+    window.close()
+    again = MainWindow()
+    assert again.protect.options.choices() == chosen
+    assert (chosen.name, chosen.settings.steps) == ("Strong, adjusted", 7)
+    assert again.palette().window().color().lightness() < 60
+    assert again.preferences.recent() == [note_file]
+    again.close()
