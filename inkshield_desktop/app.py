@@ -8,6 +8,7 @@ import traceback
 from pathlib import Path
 from types import TracebackType
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -20,6 +21,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="inkshield-desktop", description="Open the InkShield window.")
     parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="images, PDFs or folders to open")
     files = parser.parse_args().files
+    # Qt would otherwise merge pen movements that arrive while the window is busy.
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_CompressHighFrequencyEvents, False)
     app = QApplication(sys.argv[:1])
     app.setApplicationName("InkShield")
     app.setWindowIcon(QIcon(str(resource("icons/inkshield.svg"))))

@@ -59,7 +59,7 @@ class Worker(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._thread = ThreadPoolExecutor(1, "inkshield-worker")
-        self._jobs: set[Job] = set()
+        self._jobs: dict[Job, bool] = {}  # whether each must finish
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     def start(
@@ -68,7 +68,9 @@ class Worker(QObject):
         on_done: Callable[[Result], None],
         on_error: Callable[[Exception], None],
         on_progress: Callable[[Any], None] = lambda _: None,
+        must_finish: bool = False,
     ) -> Job:
+        """With `must_finish`, shutting down waits for the job rather than cancelling it."""
         job = Job(self._post, on_progress)
 
         def run() -> None:
@@ -82,15 +84,18 @@ class Worker(QObject):
                     traceback.print_exc()
                 self._post(job, on_error, error)
             finally:
-                self._post(Job(self._post, on_progress), self._jobs.discard, job)
+                self._post(Job(self._post, on_progress), self._forget, job)
 
-        self._jobs.add(job)
+        self._jobs[job] = must_finish
         self._thread.submit(run)
         return job
 
     @property
     def idle(self) -> bool:
         return not self._jobs
+
+    def _forget(self, job: Job) -> None:
+        del self._jobs[job]
 
     def _post(self, job: Job, callback: Callable[[Any], None], value: object) -> None:
         self._posted.emit(job, callback, (value,))
@@ -100,7 +105,10 @@ class Worker(QObject):
             callback(*value)
 
     def shut_down(self) -> None:
-        """Cancels everything, and waits until the running job has cleaned up."""
+        """Cancels what may be cancelled, and waits for the rest. No callback runs after this."""
+        for job, must_finish in self._jobs.items():
+            if not must_finish:
+                job.cancel()
+        self._thread.shutdown()
         for job in self._jobs:
             job.cancel()
-        self._thread.shutdown(cancel_futures=True)

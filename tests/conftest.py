@@ -81,3 +81,23 @@ def window(qtbot, answer):
     answer("Discard")
     window.close()
     window.deleteLater()
+
+
+@pytest.fixture(scope="session")
+def hands():
+    """28 real words from each of five writers whom the model never saw."""
+    from inkshield import read_ink
+    from inkshield.writers.demo import LABELS
+
+    return {label: read_ink(resource(f"samples/demo-{label.lower()}.inkml")) for label in LABELS}
+
+
+@pytest.fixture
+def library(hands, tmp_path):
+    """Four of them are enrolled, without their first eight words."""
+    from inkshield import WriterLibrary
+
+    with WriterLibrary(tmp_path / "writers.sqlite") as library:
+        for name, words in list(hands.items())[:4]:
+            library.enrol(name, words[8:])
+        yield library

@@ -8,12 +8,16 @@ from typing import TYPE_CHECKING, Any
 from inkshield.errors import DocumentError, InkShieldError, NoInkError
 
 if TYPE_CHECKING:
+    from inkshield.ink.files import read_ink, write_ink
+    from inkshield.ink.sample import Sample
     from inkshield.protection.layout import Edit
     from inkshield.protection.pipeline import protect_file
     from inkshield.protection.progress import Progress
     from inkshield.protection.report import Report
     from inkshield.protection.settings import STRENGTHS, Settings
     from inkshield.protection.words import Box
+    from inkshield.writers.evidence import Identification
+    from inkshield.writers.library import WriterLibrary
 
 _HOMES = {
     "STRENGTHS": "protection.settings",
@@ -23,6 +27,11 @@ _HOMES = {
     "Report": "protection.report",
     "Settings": "protection.settings",
     "protect_file": "protection.pipeline",
+    "Identification": "writers.evidence",
+    "Sample": "ink.sample",
+    "WriterLibrary": "writers.library",
+    "read_ink": "ink.files",
+    "write_ink": "ink.files",
 }
 
 __all__ = [
@@ -30,12 +39,17 @@ __all__ = [
     "Box",
     "DocumentError",
     "Edit",
+    "Identification",
     "InkShieldError",
     "NoInkError",
     "Progress",
     "Report",
+    "Sample",
     "Settings",
+    "WriterLibrary",
     "protect_file",
+    "read_ink",
+    "write_ink",
 ]
 
 

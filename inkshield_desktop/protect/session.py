@@ -227,7 +227,7 @@ class Session(QObject):
             if then:
                 then()
 
-        self._files.start(write, done, self._fail, note)
+        self._files.start(write, done, self._fail, note, must_finish=True)
 
     def shut_down(self) -> None:
         for worker in (self._engine, self._viewer, self._files):

@@ -3,38 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from pathlib import Path
 
 from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage, QKeySequence
-from PySide6.QtWidgets import QApplication, QFileDialog, QStackedWidget
+from PySide6.QtWidgets import QApplication, QStackedWidget
 
 from inkshield.documents import SUFFIXES
 from inkshield.files import resource
 from inkshield_desktop.preferences import Preferences
 from inkshield_desktop.protect.items import Item
 from inkshield_desktop.protect.options import Options
-from inkshield_desktop.protect.queue_list import QueueList
 from inkshield_desktop.protect.session import Session
 from inkshield_desktop.protect.side_panel import SidePanel
 from inkshield_desktop.protect.viewer import Viewer
 from inkshield_desktop.widgets.basics import STRETCH, action, button, column, frame, label, row, tool
-from inkshield_desktop.widgets.dialogs import Answer, ask
+from inkshield_desktop.widgets.dialogs import Answer, FileDialogs, ask, local_files
+from inkshield_desktop.widgets.row_list import Row, RowList
 from inkshield_desktop.widgets.welcome import welcome
 
 SAMPLE = "samples/letter-1921.jpg"
-
-
-def local_files(data: QMimeData) -> list[Path]:
-    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+THUMBNAIL = 48
 
 
 class ProtectWorkspace(QStackedWidget):
     def __init__(self, preferences: Preferences) -> None:
         super().__init__()
-        self._preferences = preferences
+        self._files = FileDialogs(self, preferences)
         self.session = session = Session(self)
-        self.options, self.viewer, self.queue = Options(preferences), Viewer(session), QueueList(session)
+        self.options, self.viewer, self.queue = (
+            Options(preferences),
+            Viewer(session),
+            RowList("Files", THUMBNAIL),
+        )
         keys = QKeySequence.StandardKey
         self.commands = {
             "open": action(self, "&Open…", self._open_files, keys.Open, "Add…"),
@@ -75,6 +75,7 @@ class ProtectWorkspace(QStackedWidget):
         self.setAcceptDrops(True)
 
         self._engine_wanted = True
+        self.queue.chosen.connect(lambda row: session.select(session.items[row]))
         session.opened.connect(preferences.remember)
         session.changed.connect(self._refresh)
         self.options.device_changed.connect(self._load_engine)
@@ -92,6 +93,11 @@ class ProtectWorkspace(QStackedWidget):
     def _refresh(self) -> None:
         session, item = self.session, self.session.current
         self.setCurrentIndex(bool(session.items))
+        rows = [
+            Row(each.source.name, *each.state.value, "", session.thumbnails.get(each))
+            for each in session.items
+        ]
+        self.queue.show_rows(rows, session.items.index(item) if item else -1)
         for name, possible in {
             "remove": item,
             "protect": item and item.can_protect,
@@ -131,36 +137,22 @@ class ProtectWorkspace(QStackedWidget):
         else:
             self.session.failed.emit("The clipboard holds no image or file.")
 
-    def _folder(self, kind: str) -> str:
-        return self._preferences.get(f"folders/{kind}", str(Path.home()))
-
     def _open_files(self) -> None:
-        kinds = f"Images and PDFs ({' '.join('*' + suffix for suffix in SUFFIXES)});;All files (*)"
-        if names := QFileDialog.getOpenFileNames(self, "Open pages", self._folder("open"), kinds)[0]:
-            self._preferences.set("folders/open", str(Path(names[0]).parent))
-            self.session.add([Path(name) for name in names])
+        self.session.add(self._files.open_files("Open pages", "Images and PDFs", SUFFIXES))
 
     def _open_folder(self) -> None:
-        if name := QFileDialog.getExistingDirectory(self, "Open a folder of pages", self._folder("open")):
-            self._preferences.set("folders/open", name)
-            self.session.add([Path(name)])
+        if folder := self._files.folder("Open a folder of pages", "open"):
+            self.session.add([folder])
 
     def _save(self) -> None:
-        item = self.session.current
-        if not (item and item.current_result):
-            return
-        suffix = item.current_result.report.target.suffix
-        offered = Path(self._folder("save")) / f"{item.source.stem}.protected{suffix}"
-        if name := QFileDialog.getSaveFileName(
-            self, "Save the copy", str(offered), f"{suffix[1:].upper()} (*{suffix})"
-        )[0]:
-            self._preferences.set("folders/save", str(Path(name).parent))
-            self.session.save([item], Path(name if Path(name).suffix else name + suffix), is_folder=False)
+        if (item := self.session.current) and item.current_result:
+            offered = f"{item.source.stem}.protected{item.current_result.report.target.suffix}"
+            if path := self._files.save_file("Save the copy", offered):
+                self.session.save([item], path, is_folder=False)
 
     def _save_all(self, items: list[Item], then: Callable[[], object] | None = None) -> None:
-        if name := QFileDialog.getExistingDirectory(self, "Save the copies in", self._folder("save")):
-            self._preferences.set("folders/save", name)
-            self.session.save(items, Path(name), is_folder=True, then=then)
+        if folder := self._files.folder("Save the copies in", "save"):
+            self.session.save(items, folder, is_folder=True, then=then)
 
     def _may_lose(self, items: list[Item], retry: Callable[[], object]) -> bool:
         """Asks about unsaved copies. If the user saves them, `retry` runs once they are on the disk."""

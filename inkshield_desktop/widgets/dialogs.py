@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMessageBox, QWidget
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, Qt
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
+
+from inkshield_desktop.preferences import Preferences
 
 Answer = QMessageBox.StandardButton
 
@@ -15,3 +20,57 @@ def ask(parent: QWidget, text: str, answers: Answer, default: Answer) -> Answer:
     answer = Answer(box.exec())
     box.deleteLater()
     return answer
+
+
+def ask_text(parent: QWidget, question: str, text: str = "") -> str | None:
+    typed, accepted = QInputDialog.getText(parent, "InkShield", question, text=text)
+    return typed if accepted else None
+
+
+def local_files(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+
+
+class FileDialogs:
+    """Each starts in the folder where the last one for that purpose, opening or saving, ended."""
+
+    def __init__(self, parent: QWidget, preferences: Preferences) -> None:
+        self._parent, self._preferences = parent, preferences
+
+    def _start(self, purpose: str) -> str:
+        return self._preferences.get(f"folders/{purpose}", str(Path.home()))
+
+    def open_files(self, title: str, kind: str, suffixes: Sequence[str]) -> list[Path]:
+        kinds = f"{kind} ({' '.join('*' + suffix for suffix in suffixes)});;All files (*)"
+        paths = [
+            Path(name)
+            for name in QFileDialog.getOpenFileNames(self._parent, title, self._start("open"), kinds)[0]
+        ]
+        if paths:
+            self._preferences.set("folders/open", str(paths[0].parent))
+        return paths
+
+    def folder(self, title: str, purpose: str) -> Path | None:
+        if not (name := QFileDialog.getExistingDirectory(self._parent, title, self._start(purpose))):
+            return None
+        self._preferences.set(f"folders/{purpose}", name)
+        return Path(name)
+
+    def save_file(self, title: str, offered: str) -> Path | None:
+        start = Path(self._start("save")) / offered
+        kinds = f"{start.suffix[1:].upper()} (*{start.suffix})"
+        if not (name := QFileDialog.getSaveFileName(self._parent, title, str(start), kinds)[0]):
+            return None
+        path = Path(name)
+        self._preferences.set("folders/save", str(path.parent))
+        if path.suffix.lower() == start.suffix:
+            return path
+        # The dialog asked about replacing the name as typed, not this one.
+        path = Path(name + start.suffix)
+        question = f"{path.name} exists. Replace it?"
+        if (
+            path.exists()
+            and ask(self._parent, question, Answer.Yes | Answer.Cancel, Answer.Cancel) != Answer.Yes
+        ):
+            return None
+        return path

@@ -20,6 +20,7 @@ class Plot(QWidget):
         self.area = self._view.getPlotItem()
         self.area.setMouseEnabled(False, False)
         self.area.hideButtons()
+        self._across = across
         self._labels = {"bottom": across, "left": up}
         self._curves: list[tuple[pg.PlotDataItem, str, float]] = []
         self.setLayout(column(self._view))
@@ -32,6 +33,11 @@ class Plot(QWidget):
         self._curves.append((curve, colour, width))
         self._recolour()
         return curve
+
+    def say(self, note: str) -> None:
+        """A remark beside the name of the horizontal axis."""
+        self._labels["bottom"] = f"{self._across} ({note})" if note else self._across
+        self._recolour()
 
     def _recolour(self) -> None:
         for side, text in self._labels.items():

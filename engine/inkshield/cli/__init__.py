@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import typer
 
-from inkshield.cli import lab, protect
+from inkshield.cli import lab, protect, writers
 from inkshield.cli.console import say
 from inkshield.errors import InkShieldError
 
 app = typer.Typer(
-    help="Make handwriting harder for AI generators to copy. Everything runs on this machine.",
+    help="Make handwriting harder for AI generators to copy, and check who wrote pen ink.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 app.command()(protect.protect)
+app.add_typer(writers.app, name="writers")
 app.add_typer(lab.app, name="lab")
 
 

@@ -14,7 +14,7 @@ from inkshield.files import user_folder
 
 app = typer.Typer(no_args_is_help=True)
 
-Data = Annotated[Path, typer.Option(help="The folder that holds words/ and pages/.")]
+Data = Annotated[Path, typer.Option(help="The folder that holds words/, pages/ and pen/.")]
 DEFAULT_DATA = Path("../shared/data")
 
 
@@ -27,7 +27,9 @@ def lab() -> None:
 
 @app.command()
 def train(
-    models: Annotated[list[str] | None, typer.Argument(help="Which models; all if none is named.")] = None,
+    models: Annotated[
+        list[str] | None, typer.Argument(help="Which models; by default all that ship.")
+    ] = None,
     data: Data = DEFAULT_DATA,
     output: Annotated[
         Path | None,
@@ -47,7 +49,13 @@ def train(
 
 @app.command()
 def bench(
-    names: Annotated[list[str] | None, typer.Argument(help="Which benchmarks; all if none is named.")] = None,
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="Any of encoders, pages, writers (these three by default), "
+            "amounts, ablations, speed and check-speed."
+        ),
+    ] = None,
     data: Data = DEFAULT_DATA,
     strength: Annotated[
         list[str] | None, typer.Option(help="Strengths to measure; repeat for several.")

@@ -9,7 +9,6 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from inkshield.documents.reading import SUFFIXES, Document, open_document
-from inkshield.documents.writing import KINDS
 from inkshield.errors import DocumentError
 from inkshield.files import atomic_write
 
@@ -81,10 +80,6 @@ def check_replaceable(source: Path, target: Path) -> None:
 
 def save_copy(source: Path, copy: Path, target: Path) -> None:
     """Gives a finished copy of `source` its lasting name, byte for byte."""
-    if KINDS.get(target.suffix.lower()) != KINDS[copy.suffix]:
-        raise DocumentError(
-            target, f"this copy is a {KINDS[copy.suffix]} file, so its name must end in {copy.suffix}"
-        )
     try:
         check_replaceable(source, target)
         with copy.open("rb") as made, atomic_write(target) as file:

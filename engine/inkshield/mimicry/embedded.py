@@ -8,12 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
-from inkshield.errors import InkShieldError
 from inkshield.files import resource
 from inkshield.mimicry.encoder import StyleEncoder
+from inkshield.weights import loading_from
 
 SURROGATES = ("surrogate-a", "surrogate-b")
 CHECKER = "checker"  # takes no part in the optimising
@@ -31,11 +30,7 @@ class Reader:
 @cache
 def load_reader(name: str, device: torch.device, folder: Path | None = None) -> Reader:
     folder = folder or resource("weights")
-    try:
+    with loading_from(folder):
         encoder = StyleEncoder.load(folder / f"{name}.safetensors")
         pools = load_file(folder / "decoys.safetensors")
-    except (OSError, SafetensorError) as error:
-        raise InkShieldError(
-            f"The weights in {folder} are missing or damaged. Reinstall InkShield."
-        ) from error
     return Reader(encoder.to(device), pools[name].astype(np.float32), pools[f"{name}.upright"])

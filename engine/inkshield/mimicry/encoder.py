@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from safetensors import safe_open
-from safetensors.torch import save
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils import fuse_conv_bn_eval
+
+from inkshield.weights import read_weights
 
 WORD_HEIGHT = 64
 STYLE_SIZE = 128
@@ -128,18 +127,9 @@ class StyleEncoder(nn.Module):
                 module.fold()
         return self.requires_grad_(False).to(memory_format=torch.channels_last)
 
-    def to_bytes(self) -> bytes:
-        """A safetensors file with the config beside the weights; convolutions in half precision."""
-        weights = {
-            key: (value.half() if value.ndim == 4 else value).contiguous().cpu()
-            for key, value in self.state_dict().items()
-        }
-        return save(weights, {"config": json.dumps(asdict(self.config))})
-
     @classmethod
     def load(cls, path: Path) -> StyleEncoder:
-        with safe_open(path, "pt") as file:
-            branches = json.loads(file.metadata()["config"])
-            encoder = cls(EncoderConfig(**{name: BranchConfig(**b) for name, b in branches.items() if b}))
-            encoder.load_state_dict({key: file.get_tensor(key) for key in file.keys()})  # noqa: SIM118
+        branches, tensors = read_weights(path)
+        encoder = cls(EncoderConfig(**{name: BranchConfig(**own) for name, own in branches.items() if own}))
+        encoder.load_state_dict(tensors)
         return encoder.frozen()

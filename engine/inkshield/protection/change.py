@@ -11,10 +11,10 @@ from torch.nn import functional as F
 from inkshield.protection.settings import Settings
 from inkshield.protection.tiles import Tiles, sample
 
-# Grid spacings in tile pixels. Coarse fields look like handwriting, where fine ones look like tremor.
+# Grid spacings in tile pixels. A finer shift looks like tremor; swell and tone vary this fast in real ink.
 SHIFT_CELL = 16
-SWELL_CELL = 8
-TONE_CELL = 8
+SWELL_CELL = 6
+TONE_CELL = 4
 
 
 @dataclass

@@ -57,14 +57,14 @@ RANGES: dict[str, tuple[float, float]] = {
 }
 
 _BALANCED = Settings(
-    steps=12,
+    steps=14,
     step_size=4 / 255,
     attraction=0.5,
     perceptual_threshold=0.15,
     lpips=False,
     shift=1.0,
     swell=0.5,
-    tone=0.15,
+    tone=0.18,
     page_share=3,
     momentum=0.7,
     softness=1,
@@ -72,7 +72,7 @@ _BALANCED = Settings(
 )
 
 STRENGTHS = {
-    "light": replace(_BALANCED, steps=6, step_size=8 / 255, shift=0, swell=0, tone=0),
+    "light": replace(_BALANCED, steps=8, step_size=6 / 255, softness=0.3, shift=0, swell=0, tone=0),
     "balanced": _BALANCED,
     "strong": replace(
         _BALANCED, steps=24, step_size=3 / 255, perceptual_threshold=0.4, shift=1.6, swell=0.75, tone=0.25

@@ -1,0 +1,1 @@
+"""Pen trajectories and their file formats."""

@@ -1,0 +1,52 @@
+"""The pen-trajectory data sets."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from inkshield.errors import InkShieldError
+
+SETS = ("iam-ondb", "unipen", "digilets", "chinese-107", "ibm-ub-1", "e-biodigit")
+# Two validation writers whose hands are plainly those of the writers numbered next to them (model-labelled).
+# As strangers to themselves they would distort the calibration.
+REPEATED_WRITERS = ["up-u100", "up-u113"]
+
+
+@dataclass(frozen=True, eq=False)
+class Ink:
+    session: str
+    text: str
+    xy: np.ndarray
+    lengths: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """Writers who wrote the same kind of sample on the same device, and so can be compared fairly."""
+
+    dataset: str
+    device: str
+    kind: str
+    writers: dict[str, list[Ink]]
+
+
+def read_groups(data: Path, split: str) -> list[Group]:
+    groups = []
+    for name in SETS:
+        path = data / "pen" / f"{name}.parquet"
+        if not path.is_file():
+            raise InkShieldError(f"{path} is missing. --data names the folder that holds pen/.")
+        table = pq.read_table(path, filters=[("split", "=", split), ("writer", "not in", REPEATED_WRITERS)])
+        facts = table.select(["device", "kind", "writer", "session", "text", "stroke_lengths"]).to_pylist()
+        found: dict[tuple[str, str], dict[str, list[Ink]]] = defaultdict(lambda: defaultdict(list))
+        for row, x, y in zip(facts, table["x"].to_numpy(), table["y"].to_numpy(), strict=True):
+            lengths = np.array([length for length in row["stroke_lengths"] if length])
+            ink = Ink(row["session"], row["text"] or "", np.stack([x, y], 1).astype(np.float32), lengths)
+            found[row["device"], row["kind"]][row["writer"]].append(ink)
+        groups += [Group(name, *key, dict(sorted(writers.items()))) for key, writers in sorted(found.items())]
+    return groups

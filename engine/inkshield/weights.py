@@ -1,0 +1,41 @@
+"""Weight files: safetensors, with the model's config beside its tensors."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor, nn
+
+from inkshield.errors import InkShieldError
+from inkshield.files import atomic_write
+
+
+def save_weights(path: Path, model: nn.Module, config: Any) -> None:
+    """Matrices and kernels, which are nearly all of the size, go in half precision."""
+    tensors = {
+        key: (t.half() if t.ndim > 1 else t).contiguous().cpu() for key, t in model.state_dict().items()
+    }
+    with atomic_write(path) as file:
+        file.write(save(tensors, {"config": json.dumps(asdict(config))}))
+
+
+def read_weights(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    with safe_open(path, "pt") as file:
+        return json.loads(file.metadata()["config"]), {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+
+
+@contextmanager
+def loading_from(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, SafetensorError, ValueError, KeyError) as error:
+        raise InkShieldError(
+            f"The weights in {folder} are missing or damaged. Reinstall InkShield."
+        ) from error

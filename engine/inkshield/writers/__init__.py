@@ -1,0 +1,1 @@
+"""The writer check: CMAE, its calibration, and the library of enrolled writers."""

@@ -1,0 +1,1 @@
+"""The workspace that checks who wrote a piece of pen ink."""
