@@ -5,10 +5,9 @@ from __future__ import annotations
 import threading
 import traceback
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QThreadPool, Signal
 
 from inkshield.errors import InkShieldError
 
@@ -58,7 +57,8 @@ class Worker(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._thread = ThreadPoolExecutor(1, "inkshield-worker")
+        # Some systems give threads too small a stack to import torch on.
+        self._thread = QThreadPool(self, maxThreadCount=1, expiryTimeout=-1, stackSize=16 << 20)
         self._jobs: dict[Job, bool] = {}  # whether each must finish
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
@@ -87,7 +87,7 @@ class Worker(QObject):
                 self._post(Job(self._post, on_progress), self._forget, job)
 
         self._jobs[job] = must_finish
-        self._thread.submit(run)
+        self._thread.start(run)
         return job
 
     @property
@@ -109,6 +109,6 @@ class Worker(QObject):
         for job, must_finish in self._jobs.items():
             if not must_finish:
                 job.cancel()
-        self._thread.shutdown()
+        self._thread.waitForDone()
         for job in self._jobs:
             job.cancel()

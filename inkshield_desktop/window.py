@@ -57,6 +57,7 @@ class MainWindow(QMainWindow):
     def _switch(self, index: int) -> None:
         self.workspaces[index].setChecked(True)
         self._stack.setCurrentIndex(index)
+        self._stack.setFocus()  # so that Tab starts in the workspace
         self.menuBar().clear()
         for menu in self._menus[index]:
             self.menuBar().addMenu(menu)

@@ -1,11 +1,12 @@
 import os
 import socket
-import threading
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 from PIL import Image
+from PySide6.QtCore import QThreadPool
+from PySide6.QtWidgets import QMessageBox
 
 from inkshield.files import resource
 
@@ -23,15 +24,13 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def private_and_offline(tmp_path_factory, monkeypatch):
-    """Every test gets a home of its own, may not use the network, and must leave no worker running."""
+    """Every test gets a home of its own, and may not use the network."""
 
     def refuse(*_):
         pytest.fail("the network was used")
 
     monkeypatch.setenv("INKSHIELD_HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setattr(socket.socket, "connect", refuse)
-    yield
-    assert not [thread for thread in threading.enumerate() if thread.name.startswith("inkshield")]
 
 
 @pytest.fixture(scope="session")
@@ -57,7 +56,6 @@ def note_file(note, tmp_path):
 @pytest.fixture
 def answer(monkeypatch):
     """Answers the next questions, and returns the list of those asked."""
-    from PySide6.QtWidgets import QMessageBox
 
     def answer_with(name):
         asked = []
@@ -80,6 +78,7 @@ def window(qtbot, answer):
     yield window
     answer("Discard")
     window.close()
+    assert not any(pool.activeThreadCount() for pool in window.findChildren(QThreadPool))
     window.deleteLater()
 
 

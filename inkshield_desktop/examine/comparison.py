@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from inkshield.ink.motion import curves
-from inkshield.ink.sample import Sample
+from inkshield.ink.sample import PRESSURE, TIME, Sample
 from inkshield_desktop.examine.desk import Desk
 from inkshield_desktop.examine.ink_view import InkView
 from inkshield_desktop.widgets.basics import STRETCH, action, column, frame, label, row, tool
@@ -68,7 +68,6 @@ class Comparison(QWidget):
         seconds, *series = curves(samples, PLOTTED_SECONDS)
         for curve, values in zip(self.curves[index], series, strict=True):
             curve.setData(*((seconds, values) if np.isfinite(values).any() else ([], [])))
-        recorded = any(pressure.getData()[0] is not None for _, pressure in self.curves)
-        self._plots[1].say(
-            "" if recorded or not any(view.samples for view in self.views) else "no pressure was recorded"
-        )
+        firsts = [view.samples[0] for view in self.views if view.samples]
+        self._plots[0].note.setText("" if all(each.has(TIME) for each in firsts) else "times are assumed")
+        self._plots[1].note.setText("" if all(each.has(PRESSURE) for each in firsts) else "not recorded")

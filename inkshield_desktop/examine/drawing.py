@@ -15,7 +15,7 @@ from inkshield.ink.sample import PRESSURE, Sample
 
 MOST_SAMPLES = 60  # more than this can't be made out in one picture
 MOST_POINTS = 12_000
-GAP = 0.45  # between samples, in their typical height
+GAP = 1.0  # between samples, in their typical height
 PAUSE = 0.2  # seconds between samples in a replay
 
 
@@ -88,7 +88,7 @@ def _flow(sizes: np.ndarray, width: float) -> tuple[np.ndarray, np.ndarray]:
     corners, x, y, tallest = [], 0.0, 0.0, 0.0
     for across, down in sizes.tolist():
         if x and x + across > width:
-            x, y, tallest = 0.0, y + tallest + GAP / 2, 0.0
+            x, y, tallest = 0.0, y + tallest + GAP / 5, 0.0
         corners.append((x, y))
         x, tallest = x + across + GAP, max(tallest, down)
     return np.array(corners), (corners + sizes).max(0)

@@ -38,7 +38,9 @@ class ResultPanel(QFrame):
         self.report = button("Case report…", report.trigger, "primary")
         report.enabledChanged.connect(self.report.setEnabled)
         card = frame(column(self.verdict, self.reason, self.cautions, spacing=6, margin=12), "card")
-        self.setLayout(column(card, self.candidates, self._scores, self.report, margin=12))
+        layout = column(card, self.candidates, self._scores, self.report, margin=12)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
         desk.changed.connect(self._refresh)
         self._refresh()
 
@@ -50,7 +52,7 @@ class ResultPanel(QFrame):
         self.verdict.setText(result.headline if result else waiting)
         set_role(self.verdict, "heading" if not result else "good" if result.match else "warn")
         self.reason.setText(
-            result.reason if result else "Write on the pad, or open a pen file. A line gives a clear answer."
+            result.reason if result else "Write on the pad, or open a pen file. A line or two is best."
         )
         self.cautions.setText(
             " ".join([f"Ink: about {result.letters:.0f} letters.", *result.cautions]) if result else ""
@@ -59,7 +61,7 @@ class ResultPanel(QFrame):
         rows = [
             Row(
                 c.name,
-                c.wording.capitalize(),
+                c.brief.capitalize(),
                 "good" if c.log10_lr >= 1 else "muted",
                 f"LR {ratio_text(c.log10_lr)}" * (c.score is not None),
             )

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QProgressBar,
     QPushButton,
+    QSizePolicy,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -107,7 +108,10 @@ def frame(layout: QLayout, role: str = "") -> QFrame:
 
 def track(*commands: QAction) -> QFrame:
     """Buttons of which one is chosen."""
-    return frame(row(*(tool(command) for command in commands), spacing=0, margin=2), "track")
+    buttons = [tool(command) for command in commands]
+    for each in buttons:
+        each.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+    return frame(row(*buttons, spacing=0, margin=2), "track")
 
 
 def to_qimage(pixels: np.ndarray) -> QImage:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from inkshield_desktop import theme
-from inkshield_desktop.widgets.basics import column
+from inkshield_desktop.widgets.basics import label
 
 
 class Plot(QWidget):
@@ -20,10 +20,13 @@ class Plot(QWidget):
         self.area = self._view.getPlotItem()
         self.area.setMouseEnabled(False, False)
         self.area.hideButtons()
-        self._across = across
         self._labels = {"bottom": across, "left": up}
         self._curves: list[tuple[pg.PlotDataItem, str, float]] = []
-        self.setLayout(column(self._view))
+        self.note = label(role="muted", wrap=False)  # over the plot, for what it can't show
+        layout = QGridLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self._view, 0, 0)
+        layout.addWidget(self.note, 0, 0, Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight)
         self.setFixedHeight(height)
         self.setAccessibleName(f"Plot of {up} against {across}")
         self._recolour()
@@ -33,11 +36,6 @@ class Plot(QWidget):
         self._curves.append((curve, colour, width))
         self._recolour()
         return curve
-
-    def say(self, note: str) -> None:
-        """A remark beside the name of the horizontal axis."""
-        self._labels["bottom"] = f"{self._across} ({note})" if note else self._across
-        self._recolour()
 
     def _recolour(self) -> None:
         for side, text in self._labels.items():

@@ -95,7 +95,7 @@ def report_html(case: Case, model: WriterModel) -> str:
     scale = ", ".join(f"{words} from {ratio_text(start)}" for start, words in reversed(SCALE))
     return f"""
 <h1>Writer comparison report</h1>
-{_table((key, value) for key, value in facts.items() if value)}
+<p>{"<br>".join(f"<b>{key}:</b> {_text(value)}" for key, value in facts.items() if value)}</p>
 <h2>Propositions</h2>
 <p><b>H1:</b> {name} wrote the questioned ink.<br><b>H2:</b> Someone else wrote it.</p>
 <h2>Finding</h2>
@@ -114,7 +114,7 @@ def report_html(case: Case, model: WriterModel) -> str:
 <p>The model's score becomes a ratio through a calibration, by amount of ink, on {calibration.writers} writers
 who took no part in its training. Ratios are bounded at {calibration.writers} either way. Support is called
 {scale}.</p>
-<h2>Validation</h2>
+<h2 style="page-break-before: always">Validation</h2>
 <p>On further writers, used in neither training nor calibration:</p>
 {_validation(model)}
 <h2>Limits</h2>

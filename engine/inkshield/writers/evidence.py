@@ -18,9 +18,12 @@ SCALE = ((2.0, "moderately strong"), (1.0, "moderate"), (0.3, "weak"))
 Verdict = Literal["match", "none", "too_little_ink"]
 
 
+def _strength(log10_lr: float) -> str | None:
+    return next((words for start, words in SCALE if abs(log10_lr) >= start), None)
+
+
 def wording(log10_lr: float) -> str:
-    strength = next((words for start, words in SCALE if abs(log10_lr) >= start), None)
-    if strength is None:
+    if (strength := _strength(log10_lr)) is None:
         return "no support either way"
     return f"{strength} support for {'the same' if log10_lr > 0 else 'a different'} writer"
 
@@ -41,6 +44,11 @@ class Candidate:
     @property
     def wording(self) -> str:
         return "not compared" if self.score is None else wording(self.log10_lr)
+
+    @property
+    def brief(self) -> str:
+        strength = _strength(self.log10_lr)
+        return f"{strength} support {'for' if self.log10_lr > 0 else 'against'}" if strength else self.wording
 
 
 @dataclass(frozen=True)
