@@ -102,7 +102,7 @@ class MainWindow(QMainWindow):
         fill(self.recent, [paths, [clear]])
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not (self.examine.may_close() and self.protect.may_close()):
+        if not (self.examine.may_lose_ink() and self.protect.may_close()):
             event.ignore()
             return
         self.preferences.set("window/geometry", self.saveGeometry())

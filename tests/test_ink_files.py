@@ -62,6 +62,9 @@ FILES = {
     "CSV": "stroke,x,y\n" + rows("{stroke},{x},{y}"),
     "CSV from a spreadsheet": '\ufeffCase 12;;\r\n;;\r\n"Y (mm)";X [mm];Stroke ID\r\n'
     + rows("{y},0;{x};{stroke}", "\r\n;;\r\n"),
+    "CSV with units and grouped digits": "x;y;stroke;t\nmm;mm;;ms\n"
+    + rows("{x};{y};{stroke};1.722.44{stroke}.000,5"),
+    "CSV with hovering": "stroke,x,y,p\n0,5,5,0\n0,6,6,0\n" + rows("{stroke},{x},{y},9"),
     "CSV with times alone": "x\ty\tTime\n" + rows("{x}\t{y}\t{seconds}"),
     "CSV with pen state": "x,y,pen_down\n0,0,TRUE\n10,0,1\n20,0,1\n5,5,false\n10,0,1\n10,15,1\n10,30,1",
 }
@@ -116,6 +119,7 @@ def test_unipen_gives_a_sample_for_each_word_not_each_letter(tmp_path):
         ("x,y,stroke\n1,2,0\n3,four,0", "line 3: 'four'"),
         ("x,y,stroke\n1,5,2,5,0", "line 2 has 5 cells"),
         ('x,y,stroke\n998,2,0\n"1,002",2,0', "thousands or a decimal"),
+        ("writer,x,y,t\nA,1,1,0\nB,2,2,5", "2 writers"),
         ("Dear diary", "it is not InkML"),
     ],
     ids=lambda value: str(value)[:24],

@@ -121,3 +121,24 @@ def test_a_box_turns_with_its_image(turns, box):
     assert np.array_equal(
         turned(image, turns)[box.turned(turns, 30, 20).window], np.rot90(image[box.window], turns)
     )
+
+
+def printed_form():
+    form = np.full((800, 900), 255, np.uint8)
+    for row in range(14):
+        text = "The undersigned agrees to the terms and conditions that are set out in this form"
+        cv2.putText(form, text, (20, 25 + 22 * row), cv2.FONT_HERSHEY_SIMPLEX, 0.5, 0, 1, cv2.LINE_AA)
+    return form
+
+
+@pytest.mark.parametrize("on_dark", [False, True])
+def test_large_writing_under_small_print_is_found_whole(note, on_dark):
+    form, writing = printed_form(), cv2.resize(note[165:250, :400, 1], None, fx=1.5, fy=1.5)
+    place = np.s_[500 : 500 + len(writing), 100 : 100 + writing.shape[1]]
+    form[400:] = np.median(writing)
+    form[place] = writing
+    form[400:] = ~form[400:] if on_dark else form[400:]
+    layout = find_layout(Page(form))
+    assert layout.ink[place][writing < 110].mean() > 0.98
+    assert layout.ink[:400][form[:400] < 110].mean() > 0.98
+    assert max(word.box.height for word in layout.words) > 3 * np.median([w.box.height for w in layout.words])

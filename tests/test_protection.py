@@ -32,7 +32,7 @@ def pixels(path):
 def likeness(clean, other):
     """How like the clean page's hand the checker finds the other page's words."""
     words, encoder = find_layout(clean).words, load_reader(CHECKER, CPU).encoder
-    before, after = (unit(embed(encoder, word_crops(writing_grey(p, False), words))) for p in (clean, other))
+    before, after = (unit(embed(encoder, word_crops(writing_grey(p, None), words))) for p in (clean, other))
     return (after @ unit(before.mean(0)[None]).T).mean()
 
 
@@ -185,8 +185,21 @@ def test_the_decoy_is_at_the_percentile():
 
 
 def test_a_page_that_still_gives_its_writer_away_is_weak():
-    statuses = [PageReport(10, Found(before=8, after=after)).status for after in (0, 4, 5)]
-    assert statuses == ["protected", "protected", "weak"]
+    counts = [(8, 0), (8, 4), (8, 5), (0, 0)]
+    assert [PageReport(10, Found(*each)).status for each in counts] == [
+        "protected",
+        "protected",
+        "weak",
+        "unclear",
+    ]
+
+
+def test_light_writing_on_dark_is_changed_as_its_negative_is(note):
+    pages = Page(note), Page(~note)
+    plain, negative = (
+        Optimiser(QUICK, CPU).protect(page, find_layout(page)).pixels.astype(int) for page in pages
+    )
+    assert abs(255 - negative - plain).mean() < 0.1 * abs(plain - note).mean()
 
 
 def test_settings_out_of_range_are_refused():

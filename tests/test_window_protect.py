@@ -170,6 +170,17 @@ def test_a_queue_shows_each_files_fate(window, note, tmp_path, settle):
     assert not workspace.viewer.turns[1].isEnabled()
 
 
+def test_a_file_that_changed_loses_its_old_result(protected, note, note_file, settle):
+    session = protected.session
+    session.add([note_file])
+    settle()
+    assert session.current.result
+    Image.fromarray(note[:150]).save(note_file)
+    session.add([note_file])
+    settle()
+    assert (session.current.result, session.pictures.clean[0].height()) == (None, 150)
+
+
 def test_an_error_from_torch_shows_in_the_window(window, opened, settle, monkeypatch):
     def broken(*_, **__):
         raise RuntimeError("CUDA error")

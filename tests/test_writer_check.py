@@ -59,6 +59,7 @@ def denser(stroke):
         pytest.param(
             lambda s: np.c_[s, np.arange(len(s)) * 7, np.linspace(0, 1, len(s))], 1e-3, id="time, pressure"
         ),
+        pytest.param(lambda s: np.rint(denser(s) / 15), 0.2, id="whole pixels"),
         pytest.param(denser, 0.08, id="twice the rate"),
         pytest.param(lambda s: np.vstack([s[:-1:2], s[-1:]]), 0.12, id="half the rate"),
     ],
@@ -80,6 +81,13 @@ def test_all_of_a_long_sample_is_used(library, hands):
     lines, line = (library.identify(page(hands["Alder"][:8], a_line)) for a_line in (3, 8))
     assert lines.match == line.match == "Alder"
     assert lines.letters == pytest.approx(line.letters, rel=1e-3)
+
+
+@pytest.mark.parametrize("end", [(48_000, 1500), (0, 9000)])
+def test_an_underline_or_a_margin_mark_changes_nothing(library, hands, end):
+    line = page(hands["Alder"][:8], 8)
+    marked = Sample.of([*line.strokes, np.linspace((0, 1500), end, 80)])
+    assert scores(library.identify(marked)) == pytest.approx(scores(library.identify(line)), abs=0.02)
 
 
 def test_more_ink_gives_stronger_evidence_both_ways(library, hands):
@@ -145,7 +153,7 @@ def test_checking_enrolled_ink_is_flagged(library, hands):
 
 def test_twins_are_not_told_apart_by_luck(library, hands):
     library.enrol("Twin", hands["Alder"][9:])
-    assert library.identify(hands["Alder"][:8]).match is None
+    assert library.identify(hands["Alder"][:8]).verdict == "too_little_ink"
 
 
 @given(st.lists(st.floats(-8, 8), min_size=1, max_size=30), st.integers(1, 1000))

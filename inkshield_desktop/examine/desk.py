@@ -41,6 +41,7 @@ class Desk(QObject):
         self.shown: str | None = None  # the writer whose ink is beside the questioned ink
         self.known: Sequence[Sample] = ()
         self.band: Band | None = None
+        self.stored: set[str] = set()  # hashes of questioned ink that was saved to a file
         self._worker = Worker(self)
         self._libraries: dict[bool, WriterLibrary] = {}  # touched only on the worker's thread
         self._checking: Job | None = None
@@ -61,6 +62,7 @@ class Desk(QObject):
         work: Callable[[WriterLibrary], Result],
         on_done: Callable[[Result], None],
         must_finish: bool = False,
+        on_error: Callable[[], None] = lambda: None,
     ) -> Job:
         demo = self.demo
 
@@ -75,9 +77,11 @@ class Desk(QObject):
                 on_done(result)
                 self.changed.emit()
 
-        return self._worker.start(
-            with_library, done, lambda error: self.failed.emit(explain(error)), must_finish=must_finish
-        )
+        def failed(error: Exception) -> None:
+            self.failed.emit(explain(error))
+            on_error()
+
+        return self._worker.start(with_library, done, failed, must_finish=must_finish)
 
     def open(self, demo: bool) -> None:
         self.demo, self.writers, self.result = demo, None, None
@@ -109,7 +113,9 @@ class Desk(QObject):
             self._checking.cancel()
         self.questioned, self.origin, self.result = samples, origin, None
         if samples:
-            self._checking = self._run(lambda library: library.identify(samples), checked)
+            self._checking = self._run(
+                lambda library: library.identify(samples), checked, on_error=lambda: self.ask(())
+            )
         self.changed.emit()
 
     def ask_files(self, paths: Sequence[Path]) -> None:
@@ -183,7 +189,11 @@ class Desk(QObject):
         self._write(path, lambda library: library.export_to(path))
 
     def save_ink(self, path: Path, samples: Sequence[Sample]) -> None:
-        self._write(path, lambda _: write_ink(path, samples))
+        def work(_: WriterLibrary) -> None:
+            write_ink(path, samples)
+            self.stored.update(sample.sha256 for sample in samples)
+
+        self._write(path, work)
 
     def save_report(self, path: Path, case: Case) -> None:
         self._write(path, lambda library: write_report(path, case, library.model))

@@ -6,6 +6,7 @@ import math
 import time
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
 import numpy as np
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
@@ -28,6 +29,7 @@ from inkshield_desktop.examine.drawing import pen
 
 RULE_SPACING = 78
 PEN_NEARBY_SECONDS = 0.5  # after a tablet event, a mouse event is its twin and a touch is a palm
+TAP_POINTS = 20
 NAN = math.nan
 
 
@@ -37,6 +39,7 @@ class _Stroke:
     device: str
     points: list[tuple[float, ...]] = field(default_factory=list)  # a sample's channels, then arrival time
 
+    @cached_property
     def array(self) -> np.ndarray:
         points = np.array(self.points)
         points[:, TIME] = even_clock(points[:, TIME], points[:, -1])
@@ -73,7 +76,7 @@ class Pad(QWidget):
         if not self._strokes:
             return None
         weakest = max(self._strokes, key=lambda stroke: ("stylus", "touch", "mouse").index(stroke.tool))
-        strokes = [stroke.array() for stroke in self._strokes]
+        strokes = [stroke.array for stroke in self._strokes]
         return Sample.of(strokes, weakest.tool, device=weakest.device, text=text, written=self._started)
 
     def undo(self) -> None:
@@ -83,7 +86,8 @@ class Pad(QWidget):
         self.changed.emit()
 
     def clear(self, undoable: bool = True) -> None:
-        self._strokes, self._cleared, self._writing = [], self._strokes if undoable else [], None
+        self._strokes, self._cleared = [], (self._strokes or self._cleared) if undoable else []
+        self._writing = None
         self._redraw()
         self.changed.emit()
 
@@ -101,10 +105,10 @@ class Pad(QWidget):
                 self._end()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if (
-            event.button() == Qt.MouseButton.LeftButton
-            and time.monotonic() - self._pen_seen > PEN_NEARBY_SECONDS
-        ):
+        pen_in_use = time.monotonic() - self._pen_seen < PEN_NEARBY_SECONDS or any(
+            stroke.tool == "stylus" for stroke in self._strokes
+        )
+        if event.button() == Qt.MouseButton.LeftButton and not pen_in_use:
             self._begin(
                 "touch" if event.deviceType() == QInputDevice.DeviceType.TouchScreen else "mouse", event
             )
@@ -121,10 +125,15 @@ class Pad(QWidget):
     def _begin(self, tool: Tool, event: QSinglePointEvent) -> None:
         if self._writing and self._writing.tool == tool:  # its release was lost
             self._end()
-        palm, self._writing = self._writing, _Stroke(tool, event.device().name())
+        before = len(self._strokes) + bool(self._writing)
+        if tool == "stylus":  # taps before the pen came were a palm or a stray click
+            self._strokes = [
+                each for each in self._strokes if each.tool == tool or len(each.points) > TAP_POINTS
+            ]
+        self._writing = _Stroke(tool, event.device().name())
         if not self._strokes:
             self._started, self._cleared = datetime.now().astimezone().isoformat(timespec="seconds"), []
-        if palm or not self._strokes:  # wipes the palm's mark, or the placeholder
+        if len(self._strokes) < max(1, before):  # wipes those marks, or the placeholder
             self._redraw()
 
     def _add(

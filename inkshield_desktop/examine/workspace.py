@@ -41,11 +41,9 @@ class ExamineWorkspace(QWidget):
             "report": action(self, "Case &report…", self._report, "Ctrl+R"),
             "undo": action(self, "&Undo stroke", self.pad.undo, keys.Undo, "Undo"),
             "clear": action(self, "C&lear", self.pad.clear, "Ctrl+L"),
-            "enrol": action(
-                self, "&Enrol a writer…", partial(self._with_name, self.enrolment.begin), keys.New
-            ),
+            "enrol": action(self, "&Enrol a writer…", partial(self._with_name, self._enrol), keys.New),
             "enrol_files": action(self, "Enrol from &files…", partial(self._with_name, self._enrol_files)),
-            "add": action(self, "&Add more ink", partial(self._with_shown, self.enrolment.begin)),
+            "add": action(self, "&Add more ink", partial(self._with_shown, self._enrol)),
             "add_files": action(self, "Add ink from f&iles…", partial(self._with_shown, self._enrol_files)),
             "rename": action(self, "Re&name…", partial(self._with_shown, self._rename), "F2"),
             "remove": action(self, "&Remove…", partial(self._with_shown, self._remove)),
@@ -117,7 +115,7 @@ class ExamineWorkspace(QWidget):
 
     def _refresh(self) -> None:
         desk, enrolling = self.desk, self.enrolment.name is not None
-        own = not (desk.demo or enrolling)
+        own = not (desk.demo or enrolling or desk.writers is None)
         for names, possible in {
             ("open",): not enrolling,
             ("save_ink",): desk.questioned,
@@ -197,6 +195,10 @@ class ExamineWorkspace(QWidget):
         if not taken or ask(self, question, Answer.Yes | Answer.Cancel, Answer.Cancel) == Answer.Yes:
             then(name)
 
+    def _enrol(self, name: str) -> None:
+        if self.may_lose_ink():
+            self.enrolment.begin(name)
+
     def _enrol_files(self, name: str) -> None:
         if paths := self._files.open_files(f"Pen files by {name}", "Pen files", SUFFIXES):
             self.desk.enrol_files(name, paths)
@@ -234,10 +236,12 @@ class ExamineWorkspace(QWidget):
             desk.save_report(path, Case(*details, result, candidate, questioned, known))
         dialog.deleteLater()
 
-    def may_close(self) -> bool:
-        if self.enrolment.pending() is None:
+    def may_lose_ink(self) -> bool:
+        """Asks first, since whoever wrote on the pad may not be there to write it again."""
+        unsaved = self.pad.sample() if self.enrolment.name is None else self.enrolment.pending()
+        if unsaved is None or unsaved.sha256 in self.desk.stored:
             return True
-        question = "The line on the pad is not enrolled yet."
+        question = "The ink on the pad is not saved."
         return ask(self, question, Answer.Discard | Answer.Cancel, Answer.Cancel) == Answer.Discard
 
     def shut_down(self) -> None:

@@ -21,9 +21,9 @@ class State(Enum):
     WAITING = "Waiting", "accent"
     RUNNING = "Protecting…", "accent"
     PROTECTED = "Protected, not saved", "good"
-    WEAK = "Weak, not saved", "warn"
+    WEAK = "Doubtful, not saved", "warn"
     SAVED = "Saved", "good"
-    SAVED_WEAK = "Saved, but weak", "warn"
+    SAVED_WEAK = "Saved, but doubtful", "warn"
     STALE = "Regions changed", "warn"
     NO_INK = "No ink found", "warn"
     FAILED = "Failed", "bad"
@@ -51,6 +51,7 @@ class Result:
 @dataclass(eq=False)
 class Item:
     source: Path
+    version: tuple[int, int] = (0, 0)  # the file's time and size when it was opened
     page_count: int = 0
     page: int = 0  # the one on show
     edits: Edits = field(default_factory=dict)
@@ -76,7 +77,7 @@ class Item:
         if self.activity:
             return self.activity
         if result := self.current_result:
-            if result.report.status == "weak":
+            if result.report.status != "protected":
                 return State.SAVED_WEAK if result.saved_to else State.WEAK
             return State.SAVED if result.saved_to else State.PROTECTED
         if self.trouble:

@@ -29,8 +29,8 @@ class ResultCard(QFrame):
 
     def show_result(self, result: Result) -> None:
         report = result.report
-        weak = report.status == "weak"
-        self.verdict.setText("Still easy to attribute" if weak else "Harder to attribute")
+        weak = report.status != "protected"
+        self.verdict.setText(report.verdict)
         set_role(self.verdict, "warn" if weak else "good")
         self._question.setText(
             f"In how many of the {report.words} words does a separate model find the writer, "
@@ -43,8 +43,8 @@ class ResultCard(QFrame):
                 each.setValue(count)
             self.counts[key].setText(f"{counts[0]} → {counts[1]}")
         advice = ["Orange boxes mark the words where it still does."] * (report.found.after > 0)
-        advice += ["Try Strong, or share less of the writing."] * (
-            weak and not result.choices.name.startswith("Strong")
+        advice += ["If they are not just print or stray marks, try Strong."] * (
+            report.status == "weak" and not result.choices.name.startswith("Strong")
         )
         kind, pace = report.target.suffix[1:].upper(), f"{report.seconds:.0f} s on the {report.device}"
         made = f"{result.choices.name} · {kind} · {pace}"

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
 from inkshield.documents import find_documents, pick_target
@@ -34,9 +34,11 @@ class Session(QObject):
         self.thumbnails: dict[Item, QImage] = {}
         self.pictures: Pictures | None = None
         self._scratch = tempfile.TemporaryDirectory(prefix="inkshield-", ignore_cleanup_errors=True)
-        self.scratch = Path(self._scratch.name)
+        self.scratch = Path(self._scratch.name).resolve()
         # Apart, so that a long run or a folder of thumbnails never holds up the page on show.
         self._engine, self._files, self._viewer = Worker(self), Worker(self), Worker(self)
+        self._soon = QTimer(self, singleShot=True, interval=100)  # one redraw for many thumbnails
+        self._soon.timeout.connect(self._refresh)
         self._runs: dict[Item, Job] = {}
         self._drawing: tuple[PageKey, Job] | None = None
 
@@ -46,7 +48,8 @@ class Session(QObject):
 
     @property
     def idle(self) -> bool:
-        return all(worker.idle for worker in (self._engine, self._files, self._viewer))
+        workers = self._engine, self._files, self._viewer
+        return not self._soon.isActive() and all(worker.idle for worker in workers)
 
     def _fail(self, error: Exception) -> None:
         self.failed.emit(explain(error))
@@ -81,18 +84,24 @@ class Session(QObject):
             if source not in known:
                 known[source] = Item(source)
                 self.items.append(known[source])
-            if known[source].state in (State.OPENING, State.FAILED):  # adding a failed file tries it again
+            if known[source] not in self._runs:  # adding a file again reads it again
                 self._open(known[source])
         self.select(known[sources[0]])
 
     def _open(self, item: Item) -> None:
-        def done(glance: tuple[int, QImage]) -> None:
+        def done(glance: tuple[tuple[int, int], int, QImage]) -> None:
             if item in self.items:
-                item.page_count, self.thumbnails[item] = glance
+                if glance[0] != item.version:  # what was made from the old content doesn't fit the new
+                    self._discard(item.result)
+                    item.result, item.edits, item.page = None, {}, 0
+                item.version, item.page_count, self.thumbnails[item] = glance
                 item.activity = item.trouble = None
                 if self.scratch not in item.source.parents:
                     self.opened.emit(item.source)
-                self._refresh()
+                if item is self.current:
+                    self._refresh()
+                elif not self._soon.isActive():
+                    self._soon.start()
 
         item.activity = State.OPENING
         self._files.start(
@@ -105,13 +114,19 @@ class Session(QObject):
         self.items.remove(item)
         self.thumbnails.pop(item, None)
         self._discard(item.result)
+        if self.scratch in item.source.parents:  # a pasted image
+            self._delete(item.source)
         if item is self.current:
             self.current = self.items[min(place, len(self.items) - 1)] if self.items else None
         self._refresh()
 
     def _discard(self, result: Result | None) -> None:
-        if result:  # on the same thread as saving, hence after it
-            self._files.start(lambda _: result.report.target.unlink(), lambda _: None, lambda _: None)
+        if result:
+            self._delete(result.report.target)
+
+    def _delete(self, path: Path) -> None:
+        """On the same thread as saving, hence after it."""
+        self._files.start(lambda _: path.unlink(), lambda _: None, lambda _: None)
 
     def select(self, item: Item) -> None:
         self.current = item
@@ -130,9 +145,15 @@ class Session(QObject):
     def _refresh(self) -> None:
         """Starts drawing the page on show if its pictures are out of date, and tells the views."""
         item, key = self.current, None
-        if item and item.page_count and item.state is not State.FAILED:
+        if item and item.page_count and item.state not in (State.OPENING, State.FAILED):
             result = item.current_result
-            key = PageKey(item.source, item.page, item.page_edits, result.report.target if result else None)
+            key = PageKey(
+                item.source,
+                item.version,
+                item.page,
+                item.page_edits,
+                result.report.target if result else None,
+            )
         if self._drawing and self._drawing[0] != key:
             self._drawing[1].cancel()
             self._drawing = None
@@ -230,6 +251,7 @@ class Session(QObject):
         self._files.start(write, done, self._fail, note, must_finish=True)
 
     def shut_down(self) -> None:
+        self._soon.stop()
         for worker in (self._engine, self._viewer, self._files):
             worker.shut_down()
         self._scratch.cleanup()

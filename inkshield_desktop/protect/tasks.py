@@ -29,6 +29,7 @@ class PageKey:
     """All that a page's pictures depend on."""
 
     source: Path
+    version: tuple[int, int]
     page: int
     edits: tuple[Edit, ...]
     copy: Path | None
@@ -48,10 +49,11 @@ def _levels(pixels: np.ndarray) -> list[QImage]:
     return [to_qimage(level) for level in previews.pyramid(pixels)]
 
 
-def glance(source: Path) -> tuple[int, QImage]:
-    """The number of pages, and a thumbnail."""
+def glance(source: Path) -> tuple[tuple[int, int], int, QImage]:
+    """The file's time and size, its number of pages, and a thumbnail."""
     with open_document(source) as document:
-        return len(document), to_qimage(previews.thumbnail(document.page(0), THUMBNAIL_SIDE))
+        status, thumbnail = source.stat(), previews.thumbnail(document.page(0), THUMBNAIL_SIDE)
+        return (status.st_mtime_ns, status.st_size), len(document), to_qimage(thumbnail)
 
 
 def draw_page(job: Job, key: PageKey) -> Pictures:

@@ -153,9 +153,7 @@ class Viewer(QWidget):
             return [Layer(f"The change, {AMPLIFICATION} times as strong", pictures.change)]
         page = result.report.pages[item.page]
         weak = [Mark(QRectF(*box), WEAK) for box in page.weak_words if self.show_weak.isChecked()]
-        caption = {"protected": "Protected copy", "weak": "Copy, weak", "no_ink": "Copy, unchanged"}[
-            page.status
-        ]
+        caption = {"protected": "Protected copy", "no_ink": "Copy, unchanged"}.get(page.status, "Copy")
         return [Layer("Original", pictures.clean), Layer(caption, pictures.protected, weak)]
 
     def _hint(self, view: str, pictures: Pictures, include: bool | None) -> str:

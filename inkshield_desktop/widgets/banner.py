@@ -32,9 +32,11 @@ class Banner(QFrame):
         self._show("\n".join(self._errors[-MOST_ERRORS:] + [f"and {earlier} more"] * (earlier > 0)), "error")
 
     def show_notice(self, text: str) -> None:
-        self._errors = []
-        self._show(text, "notice")
-        self._timer.start()
+        if self._errors:
+            self.show_error(text)  # below the errors, which are still unread
+        else:
+            self._show(text, "notice")
+            self._timer.start()
 
     def dismiss(self) -> None:
         self._errors = []

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -58,6 +60,10 @@ class FileDialogs:
 
     def save_file(self, title: str, offered: str) -> Path | None:
         start = Path(self._start("save")) / offered
+        for number in itertools.count(2):
+            if not os.path.lexists(start):
+                break
+            start = start.with_stem(f"{Path(offered).stem} {number}")
         kinds = f"{start.suffix[1:].upper()} (*{start.suffix})"
         if not (name := QFileDialog.getSaveFileName(self._parent, title, str(start), kinds)[0]):
             return None

@@ -60,6 +60,11 @@ def protect(
         except DocumentError as error:
             entries.append(_failure(error))
             continue
+        except InkShieldError:
+            raise  # a missing device or model would stop every file
+        except Exception as error:  # a fault of ours must not cost the rest of the batch
+            entries.append(_failure(DocumentError(source, f"unexpected {type(error).__name__}: {error}")))
+            continue
         taken.add(report.target)
         entries.append(report.to_json())
         if not as_json:
@@ -119,7 +124,6 @@ def _failure(error: DocumentError) -> dict[str, Any]:
 
 def _show(report: Report) -> None:
     results.print(printable(f"{report.source} -> {report.target}"), style="bold")
-    if report.status == "weak":
-        results.print("  Weak: most words still give the writer away.", style="yellow")
+    results.print(f"  {report.verdict}.", style="green" if report.status == "protected" else "yellow")
     for line in (report.summary(), *report.notes()):
         results.print(f"  {line}")

@@ -74,6 +74,8 @@ def _pixels_per_point(page: pdfium.PdfPage) -> float:
                 a, b, c, d, _, _ = holder.get_matrix().get()
                 covered, holder = covered * abs(a * d - b * c), holder.container
             if covered > 0.4 * area:
+                # A layered scan keeps its strokes in a mask that is finer than any of its pictures.
+                drawn |= bool(scan or raw.FPDFPageObj_HasTransparency(part))
                 scan = max(scan, math.sqrt(width * height / covered))
             else:
                 drawn = True

@@ -26,11 +26,13 @@ HEADINGS = {
     "index": r"idx",
     "down": r"(pen|is)?down|pen|(pen|button)(state|status)|button|contact",
     "up": r"(pen|is)up",
+    "writer": r"(writer|subject|participant)(id|name)?",
     "sample": r"sample(id|no|number)?",
 }
 POINT = ("x", "y", "time", "pressure", "tilt_x", "tilt_y")
 WORDS = {"true": 1, "yes": 1, "down": 1, "false": 0, "no": 0, "up": 0}
 UNKNOWN = ("", "na", "n/a", "nan", "null", "none", "-")
+GROUPED = re.compile(r"-?\d{1,3}(?![,.]\d{3}$)([,.'\s])\d{3}(\1\d{3})*((?!\1)[,.]\d+)?")
 HEADER_WITHIN = 50  # lines
 
 
@@ -64,6 +66,9 @@ def _number(cell: str, line: int) -> float:
         word = cell.strip().lower().replace("\N{MINUS SIGN}", "-")
     if word in UNKNOWN or word in WORDS:
         return WORDS.get(word, np.nan)
+    # One comma or point is a decimal mark. Only a repeated or a second kind of mark groups digits.
+    if grouped := GROUPED.fullmatch(word):
+        word = word.replace(grouped[1], "")
     try:
         return float(word.replace(",", "."))
     except ValueError:
@@ -77,6 +82,8 @@ def read_table(text: str) -> list[Sample]:
         for line, row in lines
         if "".join(row).strip() and row != header and not row[0].startswith("#")
     ]
+    if rows and not re.search(r"\d", "".join(rows[0][1])):  # a row of units
+        del rows[0]
     if not rows:
         return []
     for line, row in rows:
@@ -85,7 +92,7 @@ def read_table(text: str) -> list[Sample]:
     read = {}
     for name, index in columns.items():
         cells = [row[index].strip() for _, row in rows]
-        if name in ("stroke", "index", "sample"):
+        if name in ("stroke", "index", "sample", "writer"):
             # A label may be written only where it changes.
             filled: Iterator[str] = itertools.accumulate(cells, lambda last, cell: cell or last)
             read[name] = np.array(list(filled))
@@ -102,6 +109,8 @@ def read_table(text: str) -> list[Sample]:
         read[name] = np.array([_number(cell, line) for cell, (line, _) in zip(cells, rows, strict=True)])
     if (missing := np.isnan(read["x"]) | np.isnan(read["y"])).any():
         raise InkShieldError(f"line {rows[missing.argmax()][0]} has no x or no y")
+    if len(writers := set(read.get("writer", []))) > 1:
+        raise InkShieldError(f"it holds the ink of {len(writers)} writers; save a file for each")
     return _samples(read)
 
 
@@ -120,8 +129,10 @@ def _samples(read: dict[str, np.ndarray]) -> list[Sample]:
     down = np.ones(count, bool)
     if "down" in read or "up" in read:
         down = read["down"] > 0 if "down" in read else read["up"] == 0
-    elif strokes is None and (points[:, 3] == 0).any() and (points[:, 3] > 0).any():
-        down = points[:, 3] > 0
+    elif (points[:, 3] > 0).any() and (idle := points[:, 3] == 0).any():
+        # Within numbered strokes, a lone zero is the pen landing, and a run of them is hovering.
+        in_run = np.convolve(idle, np.ones(3))[1:-1] > 1
+        down = ~(idle & (in_run | (strokes is None)))
     elif strokes is None and "time" in read and count > 1:
         gaps = np.diff(read["time"])
         strokes = np.concatenate([[0], np.cumsum(gaps > max(50, 4 * np.median(gaps)))])

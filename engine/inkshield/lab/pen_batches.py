@@ -12,6 +12,7 @@ from torch import Tensor
 from inkshield.lab.pens import Group, Ink
 from inkshield.writers.cmae import CmaeConfig
 from inkshield.writers.features import GAP_CHANNEL, SHAPE_CHANNELS, SPEED_CHANNELS
+from inkshield.writers.path import steadied
 
 SHARES = {"iam-ondb": 30, "unipen": 44, "digilets": 10, "chinese-107": 8, "ibm-ub-1": 5, "e-biodigit": 3}
 FEWEST_WRITERS = 8
@@ -34,20 +35,39 @@ class Hand:
         return cls(np.array([[rng.lognormal(0, 0.08), rng.normal(0, 0.1)], [0, 1]]), gains)
 
 
-def vary(ink: Ink, hand: Hand, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The ink as that hand might write it on another day, for a slower or coarser tablet."""
+@dataclass(frozen=True)
+class Recording:
+    """How another tablet or program might have stored a row's ink. Its writer must still be found."""
+
+    halved: bool  # at half the rate
+    grid: float  # the step of its coordinates, in the ink's vertical spread; 0 for none
+    evenly_spaced: bool
+
+    @classmethod
+    def draw(cls, rng: np.random.Generator) -> Recording:
+        return cls(rng.random() < 0.2, rng.uniform(0.02, 0.14) * (rng.random() < 0.22), rng.random() < 0.07)
+
+
+def vary(
+    ink: Ink, hand: Hand, recording: Recording, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The ink as that hand might write it on another day."""
     xy, lengths = ink.xy, ink.lengths
     if len(xy) > 500 and len(lengths) > 12:  # a row has room for only part of a line
         first = int(rng.integers(-3, len(lengths) - 7))
         ends = np.concatenate([[0], np.cumsum(lengths)])[max(0, first) : first + 14]
         xy, lengths = xy[ends[0] : ends[-1]], np.diff(ends)
-    if rng.random() < 0.25 and len(xy) > 30 * len(lengths):
+    if recording.halved and len(xy) > 30 * len(lengths):
         ends = np.cumsum(lengths)
         keep = np.arange(len(xy)) % 2 == 0
         keep[ends - 1] = keep[ends - lengths] = True
         xy, lengths = xy[keep], np.add.reduceat(keep.astype(int), ends - lengths)
+    z, stroke = steadied(xy, lengths)  # while the device's own grid can still be seen
     day = np.eye(2) + rng.normal(0, (0.04, 0.03, 0.02, 0)).reshape(2, 2)
-    return xy @ (day @ hand.matrix).T, lengths
+    xy = z.view(float).reshape(-1, 2) @ (day @ hand.matrix).T
+    if recording.grid:
+        xy = np.rint(xy / (recording.grid * xy[:, 1].std() + 1e-6))
+    return xy, np.bincount(stroke)
 
 
 class PenBatches:
@@ -67,11 +87,12 @@ class PenBatches:
 
     def _row(self, inks: list[Ink], hand: Hand, patches: int, rng: np.random.Generator) -> list[np.ndarray]:
         config, row, room = self._config, [], patches
+        recording = Recording.draw(rng)
         while room > 3:
-            features = config.features(*vary(inks[rng.integers(len(inks))], hand, rng))
+            features = config.features(*vary(inks[rng.integers(len(inks))], hand, recording, rng))
             if not config.raw_points:
                 features *= hand.gains
-                features[:, SPEED_CHANNELS] *= rng.random() > 0.03  # some programs store evenly spaced points
+                features[:, SPEED_CHANNELS] *= not recording.evenly_spaced
             most = min(room * config.patch, config.points)
             start = int(rng.integers(max(0, len(features) - most) + 1))
             row.append(features[start : start + most])

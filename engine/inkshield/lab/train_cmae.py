@@ -30,7 +30,7 @@ class CmaeRecipe:
 
 
 CMAE_RECIPES = {
-    "cmae": CmaeRecipe(EMBEDDED, Schedule(34_000, rate=1.5e-3, decay=0.15)),
+    "cmae": CmaeRecipe(EMBEDDED, Schedule(30_000, rate=1.5e-3, decay=0.15)),
     "cmae-paper": CmaeRecipe(PAPER, Schedule(100_000, rate=3e-4)),
 }
 

@@ -55,3 +55,13 @@ def unit(styles: np.ndarray) -> np.ndarray:
     """Styles (N, ...) with their components joined into one unit vector each."""
     flat = styles.reshape(len(styles), -1)
     return flat / np.maximum(np.linalg.norm(flat, axis=1, keepdims=True), 1e-9)
+
+
+def hands(styles: np.ndarray) -> np.ndarray:
+    """For each word of a page, the mean style of the other words, or its own if it is alone.
+
+    Words count by their likeness to it, so that print or a second writer doesn't stand in for its hand.
+    """
+    own = unit(styles).astype(float)
+    others = own @ (own.T @ own) - own if len(own) > 1 else own
+    return unit(others).reshape(styles.shape).astype(np.float32)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from inkshield.documents.page import Page
-from inkshield.mimicry.crops import embed, unit
+from inkshield.mimicry.crops import embed, hands, unit
 from inkshield.mimicry.embedded import Reader
 from inkshield.protection.layout import Layout, word_crops, writing_grey
 from inkshield.protection.report import Found, PageReport
@@ -24,8 +24,7 @@ class PageCheck:
         self._words, self._inverted = layout.words, layout.inverted
         self._has_exclusions = bool(layout.excluded.any())
         clean_styles = self._shared_styles(clean)
-        # Each word's writer is the page's other clean words, or the word itself if it is alone.
-        self._writers = [unit(own.sum(0) - own) if len(own) > 1 else own for own in clean_styles]
+        self._writers = [hands(own) for own in clean_styles]
         self._before = [self._found(*pair) for pair in zip(clean_styles, self._writers, strict=True)]
 
     def _shared_styles(self, page: Page) -> list[np.ndarray]:

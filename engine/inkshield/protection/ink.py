@@ -16,19 +16,19 @@ FAINTEST_OFF_SHEET = 110  # and this dark on a table, whose grain looks like fai
 LARGEST_DUST = 14  # pixels
 
 
-def _off_sheet(paper: np.ndarray, level: np.ndarray) -> np.ndarray:
+def _off_sheet(paper: np.ndarray, spread: np.ndarray) -> np.ndarray:
     """Ground that is unlike the sheet in colour and far rougher. A shadow or a second sheet is smooth."""
-    table = np.zeros(level.shape, np.uint8)
+    table = np.zeros(spread.shape, np.uint8)
     if paper.ndim == 2:
         return table.view(bool)
-    ground = cv2.resize(paper, level.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    ground = cv2.resize(paper, spread.shape[::-1], interpolation=cv2.INTER_NEAREST)
     grey = to_grey(ground)
     middle = tuple(slice(side // 5, side - side // 5) for side in grey.shape)
     sheet = grey[middle] >= np.median(grey[middle])
     tint = ground / (grey[..., None] + 1.0)
-    unlike = abs(tint - np.median(tint[middle][sheet], 0)).sum(2) > 0.15
+    unlike = abs(tint - np.median(tint[middle][sheet], 0)).sum(2) > 0.25
     count, labels = cv2.connectedComponents(unlike.view(np.uint8))
-    rough = level > max(11, 2.5 * np.median(level[middle][sheet]))
+    rough = spread > max(4, 2.5 * np.median(spread[middle][sheet]))
     is_table = np.bincount(labels[rough], minlength=count) > 0.6 * np.bincount(labels.ravel())
     # The table reaches the edge of the picture; highlighter and stickers don't.
     rim = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
@@ -42,7 +42,7 @@ def find_ink(dark: np.ndarray, paper: np.ndarray, height: float) -> np.ndarray:
     sample = shrunk(dark, min(height / 8, max(12, max(dark.shape) / 250)), cv2.INTER_NEAREST)
     level = cv2.medianBlur(sample, 21)
     spread = cv2.medianBlur(cv2.absdiff(sample, level), 21).astype(np.int16)
-    table = _off_sheet(paper, level)
+    table = _off_sheet(paper, spread)
 
     def limit(least: int, spreads: int, off_sheet: int) -> np.ndarray:
         above = np.maximum(np.where(table, off_sheet, least), np.minimum(spreads * spread, 100))
@@ -51,7 +51,7 @@ def find_ink(dark: np.ndarray, paper: np.ndarray, height: float) -> np.ndarray:
     rules = ruled_lines(dark, height)
     marked = dark >= limit(INK, 3, FAINTEST_OFF_SHEET // 2)
     ink = marked & (dark > cv2.convertScaleAbs(rules, alpha=1.15, beta=INK // 2))
-    steady = cv2.blur(dark, (3, 3)) if height > 40 else dark  # sensor noise is finer than any stroke
+    steady = cv2.blur(dark, (round(min(5, 1 + height / 25)),) * 2)  # sensor noise is finer than any stroke
     clear = steady > limit(FAINTEST_STROKE, 7, FAINTEST_OFF_SHEET)
     clear &= dark > cv2.convertScaleAbs(rules, alpha=1.5, beta=INK)
     ink = _keep_strokes(ink, clear, height)
@@ -65,7 +65,9 @@ def _keep_strokes(ink: np.ndarray, clear: np.ndarray, height: float) -> np.ndarr
     count, labels, stats, centres = cv2.connectedComponentsWithStats(cv2.dilate(ink.view(np.uint8), join))
     keep = np.bincount(labels[clear & ink], minlength=count) >= np.clip((height / 24) ** 2, 2, 12)
     sides = stats[:, 2:4] - (len(join) - 1)
-    for label in np.flatnonzero(keep & (sides.max(1) > 2 * height) & (sides.max(1) > 7 * sides.min(1))):
+    for label in np.flatnonzero(
+        keep & (sides.max(1) > max(2 * height, max(ink.shape) / 16)) & (sides.max(1) > 7 * sides.min(1))
+    ):
         x, y, width, tall = stats[label, :4]
         window = np.s_[y : y + tall, x : x + width]
         mark = ink[window] & (labels[window] == label)

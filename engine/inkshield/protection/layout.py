@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from inkshield.documents.page import Page, to_grey, turned
 from inkshield.protection.ink import INK, find_ink
-from inkshield.protection.levelling import DIMMEST_PAPER, darkness, disc, is_light_on_dark, paper_colour
+from inkshield.protection.levelling import (
+    DIMMEST_PAPER,
+    dark_grounds,
+    dark_on_light,
+    darkness,
+    disc,
+    paper_colour,
+)
 from inkshield.protection.mask import edge_mask
 from inkshield.protection.survey import survey
-from inkshield.protection.words import Box, split_words
+from inkshield.protection.words import Box, by_size, split_words
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,7 @@ class Edit:
 class Word:
     box: Box
     paper: float  # the grey that counts as white around it
+    size: float  # the height of a typical word of its kind: a signature is not the size of the print above it
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,31 +46,28 @@ class Layout:
     ink: np.ndarray
     mask: np.ndarray
     excluded: np.ndarray
-    inverted: bool  # light writing on a dark ground
+    inverted: np.ndarray | None  # a coarse map of light writing on a dark ground
     sideways: bool  # the lines run up or down the picture
 
     def turned(self, turns: int) -> Layout:
         height, width = self.ink.shape
-        words = [Word(word.box.turned(turns, width, height), word.paper) for word in self.words]
+        words = [replace(word, box=word.box.turned(turns, width, height)) for word in self.words]
         paper, ink, mask, excluded = (
             turned(a, turns) for a in (self.paper, self.ink, self.mask, self.excluded)
         )
+        inverted = None if self.inverted is None else turned(self.inverted, turns)
         return Layout(
-            words, self.height, paper, ink, mask, excluded, self.inverted, self.sideways ^ bool(turns % 2)
+            words, self.height, paper, ink, mask, excluded, inverted, self.sideways ^ bool(turns % 2)
         )
 
 
-def dark_on_light(look: np.ndarray, inverted: bool) -> np.ndarray:
-    return ~look if inverted else look
-
-
-def writing_grey(page: Page, inverted: bool) -> np.ndarray:
+def writing_grey(page: Page, inverted: np.ndarray | None) -> np.ndarray:
     return dark_on_light(to_grey(page.look), inverted)
 
 
 def find_layout(page: Page, edits: Sequence[Edit] = (), pause: Callable[[], None] = lambda: None) -> Layout:
     """`pause` is called between the slow parts, and may raise to stop."""
-    inverted = is_light_on_dark(page.look)
+    inverted = dark_grounds(page.look)
     look = dark_on_light(page.look, inverted)
     height, sideways = survey(look)
     pause()
@@ -82,9 +87,11 @@ def find_layout(page: Page, edits: Sequence[Edit] = (), pause: Callable[[], None
             ink[window] |= dark[window] > np.median(dark[window]) + INK // 2
     upright = turned(ink, sideways)
     boxes = [
-        box.turned(-sideways, upright.shape[1], upright.shape[0]) for box in split_words(upright, height)
+        (box.turned(-sideways, upright.shape[1], upright.shape[0]), size)
+        for part, size in by_size(upright, height)
+        for box in split_words(part, size)
     ]
-    words = [Word(box, _white_point(look, paper, ink, box)) for box in boxes]
+    words = [Word(box, _white_point(look, paper, ink, box), size) for box, size in boxes]
     return Layout(words, height, paper, ink, edge_mask(dark, ink, height), excluded, inverted, sideways)
 
 

@@ -32,14 +32,29 @@ def square(side: float) -> np.ndarray:
     return np.ones((round(side) | 1,) * 2, np.uint8)
 
 
-def is_light_on_dark(look: np.ndarray) -> bool:
-    """Chalk, or a tablet's dark mode. Strokes are the thin things that stand out from the local median."""
+def dark_grounds(look: np.ndarray) -> np.ndarray | None:
+    """A coarse map of where writing is light on dark, as on a blackboard; None if it is nowhere.
+
+    Strokes are the thin things that stand out from the local median, and each dark area has its own vote.
+    """
     grey = to_grey(shrunk(look, max(look.shape[:2]) / 1200))
     around = cv2.medianBlur(grey, 41)
+    count, labels = cv2.connectedComponents((around < 128).view(np.uint8))
     lighter, darker = (
-        np.count_nonzero(d > 30) for d in (cv2.subtract(grey, around), cv2.subtract(around, grey))
+        np.bincount(labels[cv2.subtract(*pair) > 40], minlength=count)
+        for pair in ((grey, around), (around, grey))
     )
-    return bool(lighter > 2 * darker and np.median(grey) < 128)
+    chosen = (lighter > 3 * darker) & (lighter > 100)
+    chosen[0] = False
+    return chosen[labels.astype(int)] if chosen.any() else None
+
+
+def dark_on_light(pixels: np.ndarray, grounds: np.ndarray | None) -> np.ndarray:
+    """Inverts the dark grounds. Doing it twice gives the page back."""
+    if grounds is None:
+        return pixels
+    where = cv2.resize(grounds.view(np.uint8), pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    return cv2.bitwise_not(pixels, pixels.copy(), where)
 
 
 def paper_colour(look: np.ndarray, height: float) -> np.ndarray:

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from inkshield.devices import mixed_precision
-from inkshield.mimicry.crops import embed
+from inkshield.mimicry.crops import embed, hands
 from inkshield.mimicry.embedded import Reader
 from inkshield.mimicry.encoder import StyleEncoder
 from inkshield.protection.decoys import pick_decoy
@@ -64,9 +64,9 @@ def style_terms(
     prototypes = [own.mean(0) for own in styles]
     decoy = pick_decoy(prototypes, [reader.pool for reader in surrogates], settings.decoy_percentile)
     terms: list[Term] = []
-    for reader, own, prototype in zip(surrogates, styles, prototypes, strict=True):
+    for reader, own in zip(surrogates, styles, strict=True):
         toward = F.normalize(torch.from_numpy(reader.pool[decoy]), dim=-1)
-        away = F.normalize(torch.from_numpy(own + settings.page_share * prototype), dim=-1)
+        away = F.normalize(torch.from_numpy(own + settings.page_share * hands(own)), dim=-1)
         directions = (settings.attraction * toward - settings.repulsion * away) / len(surrogates)
         terms.append(StyleTerm(reader.encoder, directions.to(next(reader.encoder.parameters()).device)))
     return terms

@@ -11,7 +11,7 @@ import numpy as np
 from inkshield.documents.page import Page
 from inkshield.mimicry.encoder import WORD_HEIGHT
 from inkshield.protection.layout import Layout, Word
-from inkshield.protection.levelling import disc
+from inkshield.protection.levelling import dark_on_light, disc
 from inkshield.protection.settings import Settings
 from inkshield.protection.tiles import cut, tile_box
 
@@ -22,8 +22,17 @@ def reach(layout: Layout, settings: Settings) -> np.ndarray:
     """The only pixels that may change: the mask, or the ink and the paper that its edges can move onto."""
     if not (settings.moves_edges or settings.tone):
         return layout.mask
-    radius = math.ceil((settings.shift + settings.swell) * layout.height / WORD_HEIGHT) + 1
-    return cv2.dilate(layout.ink.view(np.uint8), disc(radius)).view(bool) & ~layout.excluded
+
+    def grown(ink: np.ndarray, size: float) -> np.ndarray:
+        radius = math.ceil((settings.shift + settings.swell) * size / WORD_HEIGHT) + 1
+        return cv2.dilate(ink.view(np.uint8), disc(radius)).view(bool)
+
+    near = grown(layout.ink, layout.height)
+    for word in layout.words:
+        if word.size > layout.height:
+            window = tile_box(word).window
+            near[window] |= grown(layout.ink[window], word.size)
+    return near & ~layout.excluded
 
 
 class Canvas:
@@ -61,7 +70,7 @@ class Canvas:
         # Work on what is seen, as dark ink on light paper, from 0 to 1.
         seen = page.pixels if page.alpha is None else page.look
         white = np.iinfo(seen.dtype).max
-        seen = ~seen if layout.inverted else seen
+        seen = dark_on_light(seen, layout.inverted)
         paper = _read(layout.paper, columns, rows) / 255
         colours = _read(seen, x, y) / white
         shades = np.zeros(self._reach.shape, np.float32)
@@ -70,7 +79,8 @@ class Canvas:
         # Tone fades out toward bare paper, which would otherwise show a halo.
         inked = np.clip(_read(layout.ink.view(np.uint8) * np.uint8(255), x, y, cv2.INTER_LINEAR) / 255, 0, 1)
         colours -= tone * inked * np.maximum(paper - colours, 0)
-        colours = np.clip(1 - colours if layout.inverted else colours, 0, 1)
+        inverted = dark_on_light(np.zeros(self._reach.shape, np.uint8), layout.inverted)[rows, columns, None]
+        colours = np.clip(np.where(inverted, 1 - colours, colours), 0, 1)
 
         alpha = page.alpha
         if alpha is not None:

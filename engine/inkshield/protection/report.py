@@ -9,7 +9,13 @@ from typing import Any
 from inkshield.protection.words import Box
 
 CAUTION = "One model ran this test. Another may do better, and a person can still copy a hand by eye."
-WEAK_SHARE = 0.5
+WEAK_SHARE = 0.5  # of the words that gave the writer away, and still do
+FEWEST_FOUND = 0.2  # of the original's words; a checker that finds fewer can't show anything
+VERDICTS = {
+    "weak": "Still easy to attribute",
+    "unclear": "The check can't tell",
+    "protected": "Harder to attribute",
+}
 
 
 @dataclass(frozen=True)
@@ -36,9 +42,11 @@ class PageReport:
 
     @property
     def status(self) -> str:
-        """`protected`, `weak` where most words that gave the writer away still do, or `no_ink`."""
+        """`protected`, `weak`, `unclear` or `no_ink`."""
         if not self.words:
             return "no_ink"
+        if self.found.before < FEWEST_FOUND * self.words:
+            return "unclear"
         return "weak" if self.found.after > WEAK_SHARE * self.found.before else "protected"
 
 
@@ -60,8 +68,12 @@ class Report:
 
     @property
     def status(self) -> str:
-        """One weak page is enough for a forger, so it makes the file `weak`."""
-        return "weak" if any(page.status == "weak" for page in self.pages) else "protected"
+        """That of the worst page, since one page is enough for a forger."""
+        return next(status for status in VERDICTS if any(page.status == status for page in self.pages))
+
+    @property
+    def verdict(self) -> str:
+        return VERDICTS[self.status]
 
     def summary(self) -> str:
         found = self.found
@@ -72,17 +84,28 @@ class Report:
         )
 
     def notes(self) -> list[str]:
-        """What the user must know about single pages."""
+        """What else the user must know."""
+        found, several = self.found, len(self.pages) > 1
         cases = {
-            "Most words still give the writer away": [
-                p.status == "weak" and len(self.pages) > 1 for p in self.pages
+            "Most words still give the writer away": [several and p.status == "weak" for p in self.pages],
+            "Too few original words were recognised to judge the copy": [
+                p.status == "unclear" for p in self.pages
             ],
             "No ink was found, and nothing was changed,": [p.status == "no_ink" for p in self.pages],
             "The regions that you excluded are unprotected": [p.has_exclusions for p in self.pages],
         }
         pages = {text: [str(n) for n, flag in enumerate(flags, 1) if flag] for text, flags in cases.items()}
-        return [
+        notes = [
             f"{text} on page{'s' * (len(own) > 1)} {', '.join(own)}." for text, own in pages.items() if own
+        ]
+        shared = {
+            "After JPEG": (found.before_jpeg, found.after_jpeg),
+            "At half size": (found.before_halving, found.after_halving),
+        }
+        return notes + [
+            f"{how}, most words give the writer away again."
+            for how, (before, after) in shared.items()
+            if self.status == "protected" and after > WEAK_SHARE * before
         ]
 
     def to_json(self) -> dict[str, Any]:

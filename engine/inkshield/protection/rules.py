@@ -8,6 +8,7 @@ import numpy as np
 from inkshield.protection.levelling import enlarged, shrunk
 
 LENGTH = 3.0  # word heights
+SHORTEST_RULE = 1 / 7  # of the page's longer side
 SLOPES = np.linspace(-0.3, 0.3, 13)
 WORKING_HEIGHT = 32  # of a word, in pixels
 
@@ -35,7 +36,13 @@ def _level_lines(dark: np.ndarray, length: int) -> np.ndarray:
     # A run of close letters also holds long segments, but within a tall band that is just as dark.
     band = cv2.morphologyEx(thick, cv2.MORPH_OPEN, np.ones((9, 1), np.uint8))
     crowded = cv2.blur(((band > 0.6 * lines) & (band < 1.8 * lines)).astype(np.float32), (length, 1)) > 0.6
-    return lines * ~crowded
+    lines = lines * ~crowded
+    # The stems of a large signature are long beside print, but a rule goes on across much of the page.
+    for level in (12, 60):
+        _, labels, stats, _ = cv2.connectedComponentsWithStats((lines > level).view(np.uint8))
+        short = (stats[:, 2] < SHORTEST_RULE * max(dark.shape))[labels]
+        lines[short] = np.minimum(lines[short], level)
+    return lines
 
 
 def is_line_fragment(mark: np.ndarray) -> bool:

@@ -25,7 +25,7 @@ class Settings:
     shift: float = 0.0  # how far strokes move
     swell: float = 0.0  # how far their edges move apart or together
     tone: float = 0.0  # the share by which ink darkens or pales
-    page_share: float = 0.0  # how much a word is also repelled from the mean style of its page
+    page_share: float = 0.0  # how much a word is also repelled from the words like it on its page
     momentum: float = 0.0
     softness: float = 0.0  # 0 is Eq. 10's sign; more lets weak gradients take shorter steps
     jitter: float = 0.0  # how much the forger's crop varies, in word heights

@@ -53,7 +53,7 @@ class Tiles:
     grey: Tensor  # (N, 1, 80, width); paper is 1
     mask: Tensor
     widths: Tensor  # (N, 1, 1): of the words, without margin or padding
-    unit: Tensor  # (N, 1, 1, 1): tile pixels to one pixel of the page's typical word at 64 px
+    unit: Tensor  # (N, 1, 1, 1): tile pixels to one pixel of a typical word at 64 px
 
     @classmethod
     def of(cls, grey: np.ndarray, layout: Layout, words: list[Word], device: torch.device) -> Tiles:
@@ -70,7 +70,7 @@ class Tiles:
             )
         tensors = torch.from_numpy(planes.clip(0, 1)).to(device)
         # Small print moves less than the writing around it, and a large heading no more.
-        units = [min(1.5, layout.height / word.box.height) for word in words]
+        units = [min(1.5, word.size / word.box.height) for word in words]
         return cls(
             tensors[0],
             tensors[1],

@@ -13,6 +13,7 @@ LETTER_GAP = 0.42
 SMALL_MARK = 0.45
 NEAR = 0.7
 TALL = 1.7
+OUTSIZE = 2.3
 LONGEST_ASPECT = 4.5
 
 
@@ -46,6 +47,30 @@ class Box(NamedTuple):
     def within(self, width: int, height: int) -> Box:
         x, y = max(0, self.x), max(0, self.y)
         return Box(x, y, min(width, self.x + self.width) - x, min(height, self.y + self.height) - y)
+
+
+def by_size(ink: np.ndarray, height: float) -> list[tuple[np.ndarray, float]]:
+    """The usual writing, and any that is far larger, each with its typical word's height."""
+    labels: np.ndarray
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(ink.view(np.uint8))
+    heights = stats[:, 3] * (np.arange(len(stats)) > 0)
+
+    def is_letters(label: int) -> bool:
+        """Lines of text that touch are tall too, but far more strokes cross each column."""
+        part = ink[Box(*stats[label, :4]).window]
+        crossings = np.count_nonzero(part[1:] & ~part[:-1]) / part.shape[1]
+        return 0.25 * len(part) < part.shape[1] and 0.8 < crossings < 2.2 and part.mean() < 0.3
+
+    large = [label for label in np.flatnonzero(heights > OUTSIZE * height).tolist() if is_letters(label)]
+    if not large:
+        return [(ink, height)]
+    size = 1.1 * float(np.median(heights[large]))
+    # Their smaller letters go with them, unless they are as small as the usual writing.
+    chosen = np.zeros(len(stats), bool)
+    for label in large:
+        chosen[labels[Box(*stats[label, :4]).grown(round(size), 0).window]] = True
+    outsize = (chosen & (heights > 1.3 * height))[labels]
+    return [(ink & ~outsize, height), (outsize, size)]
 
 
 def split_words(ink: np.ndarray, height: float) -> list[Box]:

@@ -13,7 +13,8 @@ LINE_OF_INK = 20  # to say that it is no one
 ENOUGH_TO_ENROL = 100
 
 # The verbal scale, by the log10 of the ratio at which each wording starts.
-SCALE = ((2.0, "moderately strong"), (1.0, "moderate"), (0.3, "weak"))
+WEAK_SUPPORT = 0.3
+SCALE = ((2.0, "moderately strong"), (1.0, "moderate"), (WEAK_SUPPORT, "weak"))
 
 Verdict = Literal["match", "none", "too_little_ink"]
 

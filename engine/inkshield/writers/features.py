@@ -9,60 +9,13 @@ from __future__ import annotations
 
 import numpy as np
 
-STEP = 0.3  # in units of the strokes' vertical spread; a letter takes about 18
+from inkshield.writers.path import even_path
+
 STEPS_A_LETTER = 18
 SHAPE_CHANNELS = 12
 SPEED_CHANNELS = slice(4, 6)
 GAP_CHANNEL = 7
-MOST_STEPS_A_POINT = 12  # bounds the work on a path of a few far-apart points
 PEN_UP, PEN_DOWN, PADDING = (-0.01, 0.0), (-0.01, -0.01), (0.0, -0.01)
-
-
-def _distinct(xy: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The points as complex numbers without repeats, and each one's stroke."""
-    z = (xy[:, 0] - xy[0, 0]) + 1j * (xy[:, 1] - xy[0, 1])
-    stroke = np.repeat(np.arange(len(lengths)), lengths)
-    keep = np.concatenate([[True], (z[1:] != z[:-1]) | (stroke[1:] != stroke[:-1])])
-    return z[keep], stroke[keep]
-
-
-def _size(z: np.ndarray, stroke: np.ndarray, spans: np.ndarray) -> float:
-    """The vertical spread within strokes: the same for a letter, a line or a page of one hand."""
-    middles, owner, delta = (z[1:] + z[:-1]) / 2, stroke[1:], z[1:] - z[:-1]
-    totals = np.bincount(owner, spans) + 1e-300
-    spreads = []
-    for values, run in ((middles.imag, delta.imag), (middles.real, delta.real)):
-        centred = values - (np.bincount(owner, spans * values) / totals)[owner]
-        spreads.append(np.sqrt(spans @ (centred**2 + run**2 / 12) / spans.sum()))
-    return float(max(spreads[0], 0.08 * spreads[1]))
-
-
-def even_path(xy: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Evenly spaced points (complex, in steps), their fractional places among the old ones, and strokes."""
-    z, stroke = _distinct(xy, lengths)
-    z = z / max(abs(z).max(), 1e-30)
-    lifted = stroke[1:] != stroke[:-1]
-    spans = abs(z[1:] - z[:-1]) * ~lifted
-    if spans.sum() > 1e-12:
-        unit = max(STEP * _size(z, stroke, spans), spans.sum() / (MOST_STEPS_A_POINT * len(z)))
-    else:
-        unit = 1.0
-    z, spans = z / unit, spans / unit
-    along = np.concatenate([[0], np.cumsum(spans + lifted)])  # a gap keeps the strokes apart
-    last = np.concatenate([np.flatnonzero(lifted), [len(z) - 1]])
-    first = np.concatenate([[0], last[:-1] + 1])
-    extent = along[last] - along[first]
-    counts = np.maximum(2, np.rint(extent).astype(int) + 1)
-    owner = np.repeat(np.arange(len(counts)), counts)
-    within = np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
-    places = np.interp(
-        along[first][owner] + within * (extent / (counts - 1))[owner], along, np.arange(len(z))
-    )
-    # A Catmull-Rom spline, since the corners of straight segments would betray the sampling rate.
-    whole = places.astype(int)
-    t = places - whole
-    a, b, c, d = z[np.minimum(np.maximum(whole + np.arange(-1, 3)[:, None], first[owner]), last[owner])]
-    return b + 0.5 * t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a))), places, owner
 
 
 def shape_features(xy: np.ndarray, lengths: np.ndarray) -> np.ndarray:

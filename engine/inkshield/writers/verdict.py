@@ -7,7 +7,15 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from inkshield.ink.sample import Tool
-from inkshield.writers.evidence import LEAST_INK, LINE_OF_INK, Candidate, Identification, Verdict, wording
+from inkshield.writers.evidence import (
+    LEAST_INK,
+    LINE_OF_INK,
+    WEAK_SUPPORT,
+    Candidate,
+    Identification,
+    Verdict,
+    wording,
+)
 from inkshield.writers.model import WriterModel
 
 # No mouse ink was there to calibrate on, and hands differ less through a mouse.
@@ -52,19 +60,18 @@ def weigh(
     verdict: Verdict = "too_little_ink"
     if not is_writing:
         reason = "This doesn't look like handwriting. Write a few words."
+    elif not names:
+        verdict, reason = "none", "No one is enrolled yet."
     elif not compared:
-        verdict, reason = "none", f"No one has enrolled {tool} ink." if names else "No one is enrolled yet."
+        reason = f"No one has enrolled {tool} ink, so there is nothing to compare it with."
     elif named:
         verdict, reason = "match", f"The ink gives {wording(compared[0].log10_lr)}."
     elif letters < LINE_OF_INK:
         reason = "There isn't enough to name anyone or to rule everyone out. Write more."
     elif compared[0].letters < LINE_OF_INK and compared[0].log10_lr > 0:
         reason = f"{compared[0].name} is closest, but has enrolled too little ink to be named."
-    elif compared[0].log10_lr > 0:
-        verdict, reason = (
-            "none",
-            f"{compared[0].name} is closest, but not clearly enough to be named. More ink may settle it.",
-        )
+    elif supported := [each.name for each in compared[:2] if each.log10_lr >= WEAK_SUPPORT]:
+        reason = f"It may be {' or '.join(supported)}, but the evidence is not enough for a name. Write more."
     else:
         verdict, reason = "none", "The ink supports none of the writers that it was compared with."
     return Identification(verdict, reason, compared + rest, letters, tool, cautions)
