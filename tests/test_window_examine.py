@@ -5,6 +5,7 @@ import pypdfium2 as pdfium
 import pytest
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QInputDevice, QPointingDevice, QTabletEvent
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog
 
 from inkshield import WriterLibrary, read_ink, write_ink
@@ -90,6 +91,23 @@ def test_mouse_ink_is_marked(qtbot, examine, settle):
     settle()
     assert examine.panel.verdict.text() == "Too little ink"
     assert "mouse ink" in examine.panel.cautions.text()
+
+
+def test_touch_writes_but_a_palm_does_not_spoil_pen_ink(examine, write, hands):
+    screen = QTest.createTouchDevice()
+
+    def touch():
+        for act, x in (("press", 20), ("move", 60), ("release", 60)):
+            sequence = QTest.touchEvent(examine.pad, screen, False)
+            getattr(sequence, act)(0, QPoint(x, 30), examine.pad)
+            sequence.commit()
+
+    touch()
+    assert examine.pad.sample().tool == "touch"
+    strokes = on_pad(hands["Alder"][:1])
+    write(strokes)
+    touch()
+    assert (examine.pad.sample().tool, len(examine.pad.sample().lengths)) == ("stylus", len(strokes))
 
 
 def test_enrol_by_pen_then_check_rename_and_remove(examine, write, hands, settle, answer, monkeypatch):
