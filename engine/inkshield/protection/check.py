@@ -13,6 +13,8 @@ from inkshield.protection.layout import Layout, word_crops, writing_grey
 from inkshield.protection.report import Found, PageReport
 from inkshield.protection.sharing import halved, recompressed
 
+STROKE_MARGIN = 2.5  # beyond where any strength moves an edge
+
 
 class PageCheck:
     """Remembers a clean page's style, but none of its pixels, until the saved page can be read back."""
@@ -22,6 +24,7 @@ class PageCheck:
     ) -> None:
         self._checker, self._turns, self._pause = checker, turns, pause
         self._words, self._inverted = layout.words, layout.inverted
+        self._strokes = np.packbits(layout.near_ink(STROKE_MARGIN), 1)
         self._has_exclusions = bool(layout.excluded.any())
         clean_styles = self._shared_styles(clean)
         self._writers = [hands(own) for own in clean_styles]
@@ -30,10 +33,13 @@ class PageCheck:
     def _shared_styles(self, page: Page) -> list[np.ndarray]:
         """The words' styles as the page is, after JPEG, and at half size."""
         grey = writing_grey(page, self._inverted)
-        return [
-            unit(embed(self._checker.encoder, word_crops(shared, self._words, self._turns), self._pause))
+        # Rules and shadows are blanked: the copy shares them with the original, but they are not the hand.
+        blank = np.unpackbits(~self._strokes, 1, grey.shape[1]) * np.uint8(255)
+        crops = (
+            word_crops(shared | blank, self._words, self._turns)
             for shared in (grey, recompressed(grey), halved(grey))
-        ]
+        )
+        return [unit(embed(self._checker.encoder, own, self._pause)) for own in crops]
 
     def _found(self, styles: np.ndarray, writers: np.ndarray) -> np.ndarray:
         """Whether each word is more like its writer than like anyone in the decoy pool."""

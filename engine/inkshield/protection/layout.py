@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -18,7 +19,7 @@ from inkshield.protection.levelling import (
     disc,
     paper_colour,
 )
-from inkshield.protection.mask import edge_mask
+from inkshield.protection.mask import PAPER_WORD_HEIGHT, edge_mask
 from inkshield.protection.survey import survey
 from inkshield.protection.words import Box, by_size, split_words
 
@@ -48,6 +49,19 @@ class Layout:
     excluded: np.ndarray
     inverted: np.ndarray | None  # a coarse map of light writing on a dark ground
     sideways: bool  # the lines run up or down the picture
+
+    def near_ink(self, distance: float) -> np.ndarray:
+        """The ink and what lies within a distance of it, in pixels of a word scaled to 64 px high."""
+
+        def radius(size: float) -> int:
+            return math.ceil(distance * size / PAPER_WORD_HEIGHT) + 1
+
+        near = cv2.dilate(self.ink.view(np.uint8), disc(radius(self.height)))
+        for word in self.words:
+            if word.size > self.height:
+                window = word.box.grown(radius(word.size), radius(word.size)).window
+                near[window] |= cv2.dilate(self.ink[window].view(np.uint8), disc(radius(word.size)))
+        return near.view(bool)
 
     def turned(self, turns: int) -> Layout:
         height, width = self.ink.shape

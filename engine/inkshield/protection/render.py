@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from inkshield.documents.page import Page
-from inkshield.mimicry.encoder import WORD_HEIGHT
 from inkshield.protection.layout import Layout, Word
-from inkshield.protection.levelling import dark_on_light, disc
+from inkshield.protection.levelling import dark_on_light
 from inkshield.protection.settings import Settings
 from inkshield.protection.tiles import cut, tile_box
 
@@ -22,17 +20,7 @@ def reach(layout: Layout, settings: Settings) -> np.ndarray:
     """The only pixels that may change: the mask, or the ink and the paper that its edges can move onto."""
     if not (settings.moves_edges or settings.tone):
         return layout.mask
-
-    def grown(ink: np.ndarray, size: float) -> np.ndarray:
-        radius = math.ceil((settings.shift + settings.swell) * size / WORD_HEIGHT) + 1
-        return cv2.dilate(ink.view(np.uint8), disc(radius)).view(bool)
-
-    near = grown(layout.ink, layout.height)
-    for word in layout.words:
-        if word.size > layout.height:
-            window = tile_box(word).window
-            near[window] |= grown(layout.ink[window], word.size)
-    return near & ~layout.excluded
+    return layout.near_ink(settings.shift + settings.swell) & ~layout.excluded
 
 
 class Canvas:
