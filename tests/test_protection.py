@@ -106,6 +106,18 @@ def test_strokes_held_in_the_alpha_channel_are_changed_there(note, tmp_path, col
     assert (copy[..., 3] == 0).mean() > 0.9 * (alpha == 0).mean()
 
 
+@pytest.mark.parametrize("mode", ["1", "P", "LA", "CMYK", "I;16"])
+def test_a_copy_of_any_depth_looks_as_it_went_in(note, tmp_path, mode):
+    deep = Image.fromarray(note[..., 1].astype(np.uint16) * 257)
+    (deep if mode == "I;16" else Image.fromarray(note).convert(mode, dither=0)).save(tmp_path / "scan.tif")
+    report = inkshield.protect_file(tmp_path / "scan.tif", tmp_path / "copy.png", QUICK)
+    with open_document(report.source) as source, open_document(report.target) as copy:
+        before, after = source.page(0), copy.page(0)
+    assert after.pixels.dtype == before.pixels.dtype
+    assert 0.2 < abs(after.look.astype(int) - before.look).mean() < 6
+    assert (after.pixels == before.pixels).mean() > 0.7
+
+
 def test_an_excluded_region_is_untouched_and_reported(note, note_file, tmp_path):
     box = Box(0, 0, 330, 310)
     report = inkshield.protect_file(note_file, tmp_path / "copy.png", QUICK, edits={0: [Edit(box, False)]})

@@ -56,7 +56,7 @@ class Layout:
         def radius(size: float) -> int:
             return math.ceil(distance * size / PAPER_WORD_HEIGHT) + 1
 
-        near = cv2.dilate(self.ink.view(np.uint8), disc(radius(self.height)))
+        near: np.ndarray = cv2.dilate(self.ink.view(np.uint8), disc(radius(self.height)))
         for word in self.words:
             if word.size > self.height:
                 window = word.box.grown(radius(word.size), radius(word.size)).window

@@ -51,7 +51,6 @@ class Box(NamedTuple):
 
 def by_size(ink: np.ndarray, height: float) -> list[tuple[np.ndarray, float]]:
     """The usual writing, and any that is far larger, each with its typical word's height."""
-    labels: np.ndarray
     _, labels, stats, _ = cv2.connectedComponentsWithStats(ink.view(np.uint8))
     heights = stats[:, 3] * (np.arange(len(stats)) > 0)
 
@@ -68,8 +67,8 @@ def by_size(ink: np.ndarray, height: float) -> list[tuple[np.ndarray, float]]:
     # Their smaller letters go with them, unless they are as small as the usual writing.
     chosen = np.zeros(len(stats), bool)
     for label in large:
-        chosen[labels[Box(*stats[label, :4]).grown(round(size), 0).window]] = True
-    outsize = (chosen & (heights > 1.3 * height))[labels]
+        chosen.put(labels[Box(*stats[label, :4]).grown(round(size), 0).window].astype(int), True)
+    outsize = np.isin(labels, np.flatnonzero(chosen & (heights > 1.3 * height)))
     return [(ink & ~outsize, height), (outsize, size)]
 
 
