@@ -102,6 +102,7 @@ def open_set(calibration: Calibration, draws: list[Draw]) -> tuple[float, float,
 
 OPEN_TASKS = {
     "IAM-OnDB, a line against three": ("iam-ondb", "line", 1, 3),
+    "IAM-OnDB, three lines against five": ("iam-ondb", "line", 3, 5),
     "UNIPEN, 5 words against 20": ("unipen", "word", 5, 20),
     "Finger digits from another sitting, 10 against 20": ("e-biodigit", "character", 10, 20),
 }

@@ -20,6 +20,7 @@ from inkshield.writers.cmae import EMBEDDED, PAPER, Cmae, CmaeConfig
 
 HEAD_STEPS = 3000
 STEPS_A_CACHED_BATCH = 6
+WHITENING_FLOOR = 0.5
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,16 @@ def train_cmae(
     return network.eval()
 
 
+@torch.no_grad()
+def _whiten(network: Cmae, pooled: Tensor) -> None:
+    """Evens out how much one writer's ink varies in each direction, so that the steady directions count."""
+    rows = pooled.cpu().double().unflatten(0, (-1, ROWS_A_WRITER))
+    variances, directions = torch.linalg.eigh((rows - rows.mean(1, keepdim=True)).flatten(0, 1).T.cov())
+    weight = (directions / (variances + WHITENING_FLOOR * variances.mean()).sqrt()).T
+    network.whitening.weight.copy_(weight)
+    network.whitening.bias.copy_(-weight @ rows.mean((0, 1)))
+
+
 def _train_heads(
     network: Cmae, batches: PenBatches, schedule: Schedule, checkpoint: Path, log: Callable[[str], None]
 ) -> None:
@@ -79,6 +90,7 @@ def _train_heads(
         writing = [network.pooled(*(t.to(device) for t in batches.draw(rng)[:2])) for _ in range(count)]
         drawn = [network.config.features(*scribble(kind, rng)) for kind in KINDS for _ in range(2 * count)]
         sums = network.read(drawn)
+    _whiten(network, torch.cat(writing))
     kinds = [network.means(sums), torch.cat(writing)]
 
     def batch_loss(rng: np.random.Generator) -> Tensor:

@@ -215,6 +215,8 @@ class Cmae(nn.Module):
         self.projector = mlp(config.width, 2 * config.width, config.embedding)
         self.discriminator = Discriminator(config)
         self.scribble = mlp(config.width, 64, 1)  # beyond the paper: the logit that ink is not writing
+        # Also beyond it: the projector overfits the training writers, so cosines are taken in this space.
+        self.whitening = nn.Linear(config.width, config.width).requires_grad_(False)
 
     def pooled(self, patches: Tensor, pieces: Tensor) -> Tensor:
         return pool(self.encoder(patches, pieces, pieces > 0), pieces > 0)
@@ -256,4 +258,4 @@ class Cmae(nn.Module):
     @torch.no_grad()
     def project(self, sums: np.ndarray) -> np.ndarray:
         """Unit vectors for rows of `read`, or for sums of its rows."""
-        return F.normalize(self.projector(self.means(sums)), dim=1).cpu().numpy()
+        return F.normalize(self.whitening(self.means(sums)), dim=1).cpu().numpy()
