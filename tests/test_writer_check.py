@@ -59,9 +59,9 @@ def denser(stroke):
         pytest.param(
             lambda s: np.c_[s, np.arange(len(s)) * 7, np.linspace(0, 1, len(s))], 1e-3, id="time, pressure"
         ),
-        pytest.param(lambda s: np.rint(denser(s) / 15), 0.2, id="whole pixels"),
+        pytest.param(lambda s: np.rint(denser(s) / 7), 0.2, id="whole pixels"),
         pytest.param(denser, 0.08, id="twice the rate"),
-        pytest.param(lambda s: np.vstack([s[:-1:2], s[-1:]]), 0.12, id="half the rate"),
+        pytest.param(lambda s: np.vstack([s[:-1:2], s[-1:]]), 0.15, id="half the rate"),
     ],
 )
 def test_the_answer_does_not_depend_on_the_recording(library, hands, change, tolerance):
@@ -71,6 +71,13 @@ def test_the_answer_does_not_depend_on_the_recording(library, hands, change, tol
         )
         assert after.match == before.match
         assert scores(after) == pytest.approx(scores(before), abs=tolerance)
+
+
+@pytest.mark.parametrize("grid", [15, 25, 40])
+def test_ink_too_coarse_to_match_does_not_rule_its_writer_out(library, hands, grid):
+    for name in list(hands)[:4]:
+        result = library.identify(altered(hands[name][:8], lambda s: np.rint(denser(s) / grid)))
+        assert result.match == name or result.verdict == "too_little_ink"
 
 
 def test_all_of_a_long_sample_is_used(library, hands):

@@ -175,7 +175,11 @@ class WriterLibrary:
             row["name"]: np.frombuffer(row["description"], "<f4") for row in profiles if row["tool"] == tool
         }
         result = weigh(
-            self.model, questioned, tool, list(dict.fromkeys(row["name"] for row in profiles)), known
+            self.model,
+            questioned,
+            list(distinct.values()),
+            list(dict.fromkeys(row["name"] for row in profiles)),
+            known,
         )
         with self._store.reading() as db:
             query = "SELECT name FROM samples JOIN writers ON writer = writers.id WHERE sha256 = ?"

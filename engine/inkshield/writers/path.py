@@ -75,3 +75,9 @@ def even_path(xy: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarr
     t = places - whole
     a, b, c, d = z[np.minimum(np.maximum(whole + np.arange(-1, 3)[:, None], first[owner]), last[owner])]
     return b + 0.5 * t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a))), places, owner
+
+
+def grid_steps(xy: np.ndarray, lengths: np.ndarray) -> float:
+    """The path's length in its smallest move: how finely the device resolved it."""
+    moves = abs(np.delete(np.diff(xy, axis=0), lengths.cumsum()[:-1] - 1, 0))
+    return float(np.hypot(*moves.T).sum() / moves[moves > 0].min(initial=np.inf))

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from inkshield.ink.sample import Tool
+from inkshield.ink.sample import Sample
 from inkshield.writers.evidence import (
     LEAST_INK,
     LINE_OF_INK,
@@ -17,20 +17,24 @@ from inkshield.writers.evidence import (
     wording,
 )
 from inkshield.writers.model import WriterModel
+from inkshield.writers.path import grid_steps
 
 # No mouse ink was there to calibrate on, and hands differ less through a mouse.
 MOUSE_DISCOUNT = 0.5
+# With fewer device units than this along a letter, rounding hides the hand and lowers true scores.
+COARSEST_LETTER = 50
 
 
 def weigh(
     model: WriterModel,
     questioned: np.ndarray,
-    tool: Tool,
+    samples: Sequence[Sample],
     names: Sequence[str],
     known: Mapping[str, np.ndarray],
 ) -> Identification:
     """`known` describes the ink of those among `names` who enrolled with the same tool."""
-    letters, cautions = float(questioned[-1]), []
+    tool, letters, cautions = samples[0].tool, float(questioned[-1]), []
+    coarse = sum(grid_steps(each.points[:, :2], each.lengths) for each in samples) < COARSEST_LETTER * letters
     is_writing = letters > 0 and model.is_writing(questioned[None])[0]
     compared, named = [], False
     if known and is_writing:
@@ -52,6 +56,8 @@ def weigh(
     rest = [Candidate(name, 0.0, None, 0.0) for name in names if not compared or name not in known]
     if tool == "mouse":
         cautions.append("This is mouse ink. Its ratios are discounted, and were never validated.")
+    if coarse and compared:
+        cautions.append("The writing is very small for its device, which lowers the ratios.")
     if others := len(names) - len(known):
         cautions.append(
             f"{others} of the {len(names)} writers enrolled no {tool} ink, and can't be compared."
@@ -72,6 +78,8 @@ def weigh(
         reason = f"{compared[0].name} is closest, but has enrolled too little ink to be named."
     elif supported := [each.name for each in compared[:2] if each.log10_lr >= WEAK_SUPPORT]:
         reason = f"It may be {' or '.join(supported)}, but the evidence is not enough for a name. Write more."
+    elif coarse:
+        reason = "The ink is too coarse to rule anyone out. Write larger."
     else:
         verdict, reason = "none", "The ink supports none of the writers that it was compared with."
     return Identification(verdict, reason, compared + rest, letters, tool, cautions)
