@@ -45,7 +45,7 @@ class Plot(QWidget):
             axis.setLabel(text, color=theme.colour("muted").name())
             axis.enableAutoSIPrefix(False)
         for curve, colour, width in self._curves:
-            curve.setPen(pg.mkPen(theme.colour(colour), width=width))
+            curve.setPen(pg.mkPen(theme.colour(colour), width=width * self.devicePixelRatioF()))
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange:

@@ -6,14 +6,14 @@ import math
 from collections.abc import Mapping, Sequence
 
 COLOURS = ("#3554d1", "#c25e00", "#17754a")
-TICKS = (1, 2, 5, 10, 20, 50, 100)
+TICKS = (1, 2, 5, 10, 20, 50, 100, 200)
 
 
 def line_plot(curves: Mapping[str, Sequence[tuple[float, float]]], across: str, up: str) -> str:
-    """Percentages against an amount from 1 to 100, on a logarithmic axis."""
+    """Percentages against an amount from 1 to about 200, on a logarithmic axis."""
 
     def place(x: float, y: float) -> tuple[int, int]:
-        return round(80 + 245 * math.log10(x)), round(300 - 2.8 * y)
+        return round(80 + 215 * math.log10(x)), round(300 - 2.8 * y)
 
     def text(x: float, y: float, words: object, more: str = 'text-anchor="middle"') -> str:
         return f'<text x="{x}" y="{y}" {more}>{words}</text>'
