@@ -12,6 +12,8 @@ from typing import BinaryIO, Literal
 
 import platformdirs
 
+from inkshield.errors import DocumentError
+
 
 def resource(name: str) -> Path:
     """A file that ships with InkShield, such as `weights/decoys.safetensors`."""
@@ -37,3 +39,12 @@ def atomic_write(target: Path) -> Iterator[BinaryIO]:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing_to(target: Path) -> Iterator[None]:
+    """Turns the system's refusal into a message that names the file."""
+    try:
+        yield
+    except OSError as error:
+        raise DocumentError(target, f"can't be written ({error.strerror or error})") from error

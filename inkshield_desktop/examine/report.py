@@ -9,8 +9,7 @@ from PySide6.QtCore import QBuffer, QIODevice, QSize, QUrl
 from PySide6.QtGui import QFont, QPageSize, QPdfWriter, QTextDocument
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
-from inkshield.errors import DocumentError
-from inkshield.files import atomic_write
+from inkshield.files import atomic_write, writing_to
 from inkshield.writers.case import PICTURE_SIZE, Case, report_html
 from inkshield_desktop.examine.drawing import picture
 from inkshield_desktop.widgets.basics import column, label
@@ -55,8 +54,5 @@ def write_report(path: Path, case: Case, model: WriterModel) -> None:
     pdf.setTitle(f"Writer comparison report {case.reference}".strip())
     pdf.setCreator("InkShield")
     document.print_(pdf)
-    try:
-        with atomic_write(path) as file:
-            file.write(buffer.data().data())
-    except OSError as error:
-        raise DocumentError(path, f"can't be written ({error.strerror})") from error
+    with writing_to(path), atomic_write(path) as file:
+        file.write(buffer.data().data())

@@ -47,8 +47,9 @@ def protect(
     from inkshield.documents import find_documents
     from inkshield.protection.report import CAUTION
 
-    sources = find_documents(paths)
-    empty = [path for path in paths if path.is_dir() and not find_documents([path])]
+    found = {path: find_documents([path]) for path in paths}
+    sources = find_documents(file for files in found.values() for file in files)  # each once
+    empty = [path for path, files in found.items() if not files]
     if output.exists() and not output.is_dir():
         raise InkShieldError(f"{output} is a file. -o names the folder for the copies.")
     entries = [_failure(DocumentError(path, "the folder holds no images or PDFs")) for path in empty]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from inkshield.documents.reading import SUFFIXES, Document, open_document
 from inkshield.errors import DocumentError
-from inkshield.files import atomic_write
+from inkshield.files import atomic_write, writing_to
 
 MAKER = "InkShield"
 MAX_STEM_BYTES = 220  # leaves room for the ending within a file system's 255
@@ -80,9 +80,7 @@ def check_replaceable(source: Path, target: Path) -> None:
 
 def save_copy(source: Path, copy: Path, target: Path) -> None:
     """Gives a finished copy of `source` its lasting name, byte for byte."""
-    try:
+    with writing_to(target):
         check_replaceable(source, target)
         with copy.open("rb") as made, atomic_write(target) as file:
             shutil.copyfileobj(made, file)
-    except OSError as error:
-        raise DocumentError(target, f"can't be written ({error.strerror or error})") from error

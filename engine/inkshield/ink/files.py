@@ -13,7 +13,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import ParseError, fromstring
 
 from inkshield.errors import DocumentError, InkShieldError
-from inkshield.files import atomic_write
+from inkshield.files import atomic_write, writing_to
 from inkshield.ink.iam import read_iam
 from inkshield.ink.inkml import inkml_bytes, read_inkml
 from inkshield.ink.pot import is_pot, read_pot
@@ -71,10 +71,8 @@ def _parse(data: bytes) -> list[Sample]:
 def write_ink(path: str | os.PathLike[str], samples: Sequence[Sample]) -> None:
     """Writes InkML that `read_ink` gives back point for point. An existing file is never replaced."""
     path = Path(path)
-    try:
+    with writing_to(path):
         if path.exists() and path.stat().st_size:
             raise DocumentError(path, "this exists, and may be someone's only ink; choose another name")
         with atomic_write(path) as file:
             file.write(inkml_bytes(samples))
-    except OSError as error:
-        raise DocumentError(path, f"can't be written ({error.strerror})") from error

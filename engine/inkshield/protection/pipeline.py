@@ -112,7 +112,8 @@ class _Run:
 
         self._enter(f"Protecting {len(layout.words)} words{where}", index * share)
         # Reading words is little work, and on the CPU it can't run a GPU out of memory.
-        turns = upright_turns(page, layout, [load_reader(name, CPU) for name in SURROGATES])
+        surrogates = [load_reader(name, CPU, self.optimiser.weights) for name in SURROGATES]
+        turns = upright_turns(page, layout, surrogates)
         protected = self.optimiser.protect(page.turned(turns), layout.turned(turns), on_step, self._pause)
         self._checks.append(PageCheck(load_reader(CHECKER, CPU), page, layout, turns, self._pause))
         return protected.turned(-turns)

@@ -9,7 +9,6 @@ from inkshield.writers.library import IN_MEMORY, WriterLibrary
 
 # Made-up labels for writers of the UNIPEN collection. The last is never enrolled.
 LABELS = ("Alder", "Birch", "Cedar", "Hazel", "Stranger")
-ENROLLED_WORDS = 20
 QUESTIONED_WORDS = 8
 
 

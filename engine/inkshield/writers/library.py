@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from inkshield.errors import DocumentError, InkShieldError
-from inkshield.files import atomic_write, user_folder
+from inkshield.files import atomic_write, user_folder, writing_to
 from inkshield.ink.sample import Sample
 from inkshield.writers.evidence import Identification
 from inkshield.writers.store import SAMPLE_COLUMNS, Store, from_row, to_row
@@ -58,6 +58,10 @@ def _distinct(samples: Iterable[Sample] | Sample) -> dict[str, Sample]:
     if not distinct:
         raise InkShieldError("There is no ink.")
     return distinct
+
+
+def _description(profile: sqlite3.Row) -> np.ndarray:
+    return np.frombuffer(profile["description"], "<f4")
 
 
 def _now() -> str:
@@ -117,9 +121,7 @@ class WriterLibrary:
             raise InkShieldError("This ink doesn't look like handwriting, so it was not enrolled.")
         with self._store.writing() as db:
             sums = {
-                row["tool"]: np.frombuffer(row["description"], "<f4")
-                if row["model"] == self.model.key
-                else None
+                row["tool"]: _description(row) if row["model"] == self.model.key else None
                 for row in db.execute(
                     "SELECT * FROM profiles JOIN writers ON writer = id WHERE key = ?", (name.casefold(),)
                 )
@@ -171,9 +173,7 @@ class WriterLibrary:
         if other_tools:
             raise InkShieldError("The samples mix stylus, mouse or touch ink. Check each kind by itself.")
         questioned, profiles = self.model.describe(list(distinct.values())).sum(0), self._profiles()
-        known = {
-            row["name"]: np.frombuffer(row["description"], "<f4") for row in profiles if row["tool"] == tool
-        }
+        known = {row["name"]: _description(row) for row in profiles if row["tool"] == tool}
         result = weigh(
             self.model,
             questioned,
@@ -193,9 +193,7 @@ class WriterLibrary:
     def writers(self) -> list[Writer]:
         letters: dict[int, dict[str, float]] = {}
         for row in self._profiles():
-            letters.setdefault(row["writer"], {})[row["tool"]] = float(
-                np.frombuffer(row["description"], "<f4")[-1]
-            )
+            letters.setdefault(row["writer"], {})[row["tool"]] = float(_description(row)[-1])
         with self._store.reading() as db:
             rows = db.execute(
                 """SELECT writer, name, count(*), count(DISTINCT substr(enrolled, 1, 10))
@@ -224,14 +222,12 @@ class WriterLibrary:
     def export_to(self, path: str | os.PathLike[str]) -> None:
         """Writes the whole library to a new file, which only this user can read."""
         path = Path(path)
-        try:
+        with writing_to(path):
             if path.is_dir() or (path.exists() and path.stat().st_size):
                 raise DocumentError(path, "this exists already; choose another name")
             with atomic_write(path) as file:
                 Path(file.name).chmod(0o600)
                 self._store.copy_into(Path(file.name))
-        except OSError as error:
-            raise DocumentError(path, f"can't be written ({error.strerror})") from error
 
     def import_from(self, path: str | os.PathLike[str]) -> dict[str, int]:
         """Adds an exported library, and returns the number of new samples by name.
