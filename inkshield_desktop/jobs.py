@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import ctypes
 import gc
+import os
 import sys
 import threading
 import traceback
 from collections.abc import Callable
 from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -28,11 +32,19 @@ def explain(error: BaseException) -> str:
     return f"Something unexpected went wrong ({type(error).__name__}: {error})."
 
 
+def _link_torch() -> None:
+    """Python holds its lock while it links a library, for a fifth of a second. A C call lets it go."""
+    if sys.platform == "linux" and (spec := find_spec("torch")) and spec.origin:
+        for name, scope in (("libtorch_global_deps.so", os.RTLD_GLOBAL), ("libtorch.so", os.RTLD_LOCAL)):
+            ctypes.CDLL(None).dlopen(bytes(Path(spec.origin).with_name("lib") / name), os.RTLD_NOW | scope)
+
+
 def load_module(name: str) -> ModuleType:
-    """Imports a large library. Collecting garbage among its objects would stall the window, now and later."""
+    """Imports a module that needs torch. Collecting garbage among its objects would stall the window."""
     if name not in sys.modules:
         gc.disable()
         try:
+            _link_torch()
             import_module(name)
             gc.freeze()
         finally:
@@ -73,6 +85,8 @@ class Worker(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
+        # At the usual 5 ms, a job that often lets go of Python's lock takes it back before the window can.
+        sys.setswitchinterval(1e-4)
         # Some systems give threads too small a stack to import torch on.
         self._thread = QThreadPool(self, maxThreadCount=1, expiryTimeout=-1, stackSize=16 << 20)
         self._jobs: dict[Job, bool] = {}  # whether each must finish

@@ -11,8 +11,10 @@ from diffusers import AutoencoderKL
 
 from inkshield import STRENGTHS, InkShieldError, protect_file
 from inkshield.devices import CPU
+from inkshield.downloads import Download
+from inkshield.files import user_folder
 from inkshield.lab.bench_one_dm import step_gradients
-from inkshield.mimicry.one_dm import binary_laplace_map, bitmaps, load_one_dm, load_vae
+from inkshield.mimicry.one_dm import binary_laplace_map, bitmaps, load_one_dm, load_vae, network_on
 from inkshield.mimicry.one_dm_network import OneDmNetwork, checkpoint_key, load_network
 
 SHARED = Path(__file__).parents[2] / "shared" / "one-dm"
@@ -41,7 +43,7 @@ def checkpoint(tmp_path_factory):
     path = tmp_path_factory.mktemp("one-dm") / "One-DM-ckpt.pt"
     torch.save({key: made_up(key, shape) for key, shape in shapes.items()}, path)
     yield path
-    load_one_dm.cache_clear()
+    network_on.cache_clear()
     path.unlink()
 
 
@@ -113,7 +115,18 @@ def test_a_page_is_protected_against_it_after_a_forecast(checkpoint, vae, note, 
 
 def test_a_missing_autoencoder_is_named(tmp_path):
     with pytest.raises(InkShieldError, match="needs Stable Diffusion's autoencoder"):
-        load_vae(tmp_path / "absent")
+        load_vae(tmp_path / "absent", CPU)
+
+
+def test_the_autoencoders_download_can_be_cancelled_and_leaves_nothing(checkpoint, monkeypatch):
+    def stop(done):
+        if done:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Download, "_chunks", lambda _: iter([b"{"] * 100))
+    with pytest.raises(KeyboardInterrupt):
+        load_one_dm(checkpoint, None, CPU, stop)
+    assert not list((user_folder("cache") / "sd-vae").iterdir())
 
 
 class Trap:

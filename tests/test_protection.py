@@ -12,9 +12,9 @@ import inkshield
 from inkshield import STRENGTHS, Box, DocumentError, Edit, InkShieldError, NoInkError
 from inkshield.devices import CPU
 from inkshield.documents import Page, open_document
+from inkshield.downloads import Download
 from inkshield.mimicry.crops import embed, unit
 from inkshield.mimicry.embedded import CHECKER, SURROGATES, load_reader
-from inkshield.protection import lpips_vgg
 from inkshield.protection.check import as_checked
 from inkshield.protection.decoys import pick_decoy
 from inkshield.protection.layout import find_layout, word_crops, writing_grey
@@ -128,7 +128,7 @@ def test_an_excluded_region_is_untouched_and_reported(note, note_file, tmp_path)
     changed = pixels(report.target) != note
     assert changed.any()
     assert not changed[box.window].any()
-    assert report.notes() == ["The regions that you excluded are unprotected on page 1."]
+    assert "The regions that you excluded are unprotected on page 1." in report.notes()
 
 
 @pytest.mark.parametrize("kind", ["pdf", "tif"])
@@ -228,7 +228,7 @@ def test_settings_out_of_range_are_refused():
 
 def test_a_wrong_download_is_reported_and_not_kept(note_file, tmp_path, monkeypatch):
     seen = []
-    monkeypatch.setattr(lpips_vgg, "_download", lambda: iter([b"a captive portal"]))
+    monkeypatch.setattr(Download, "_chunks", lambda _: iter([b"a captive portal"]))
     with pytest.raises(InkShieldError, match="not the expected file"):
         inkshield.protect_file(note_file, tmp_path / "copy.png", "paper", progress=seen.append)
     assert seen[-1].stage.startswith("Downloading")

@@ -55,6 +55,11 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast("cpu", torch.bfloat16, native)
 
 
+def seeded(seed: int, device: torch.device) -> torch.Generator:
+    """On a CUDA card it draws there, so that a recorded step can use it."""
+    return torch.Generator(device if device.type == "cuda" else CPU).manual_seed(seed)
+
+
 def is_out_of_memory(error: BaseException) -> bool:
     # Only CUDA has an exception class for it.
     return isinstance(error, (torch.OutOfMemoryError, MemoryError)) or any(

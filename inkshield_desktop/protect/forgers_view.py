@@ -13,7 +13,7 @@ from inkshield.protection.words import Box
 from inkshield_desktop.jobs import Job, Worker, explain
 from inkshield_desktop.protect import tasks
 from inkshield_desktop.protect.items import Choices
-from inkshield_desktop.protect.tasks import PageKey
+from inkshield_desktop.protect.tasks import PageKey, Pictures
 from inkshield_desktop.widgets.basics import STRETCH, action, column, label, row, to_qimage, tool
 
 if TYPE_CHECKING:
@@ -83,15 +83,18 @@ class ForgersPanel(QFrame):
     def box(self) -> Box | None:
         return self._view.words[self._index].box if self._view else None
 
-    def show_page(self, key: PageKey | None, choices: Choices | None = None) -> None:
+    def show_page(self, pictures: Pictures | None, choices: Choices | None = None) -> None:
+        key = pictures.key if pictures else None
         self.setVisible(key is not None)
         if key == self._key:
             return
         self._key, self._view = key, None
         self._clear("Loading the generator…")
-        if key and choices:
+        if pictures and choices:
             self._job = self._worker.start(
-                lambda job: tasks.forgers_view(job, key, choices), self._opened, self._failed
+                lambda job: tasks.forgers_view(job, pictures.key, pictures.writing, choices),
+                self._opened,
+                self._failed,
             )
 
     def choose_at(self, point: QPointF) -> None:

@@ -14,7 +14,7 @@ import inkshield
 from inkshield.documents import open_document, output_suffix
 from inkshield.documents.naming import refuse_own_copy
 from inkshield.protection import previews
-from inkshield.protection.layout import Edit, find_layout
+from inkshield.protection.layout import Edit, Writing, find_layout
 from inkshield.protection.progress import Progress
 from inkshield.protection.words import Box
 from inkshield_desktop.jobs import Job, load_module
@@ -42,11 +42,15 @@ class PageKey:
 @dataclass(frozen=True)
 class Pictures:
     key: PageKey
-    words: list[Box]
+    writing: Writing
     clean: list[QImage]
     mask: list[QImage]
     protected: list[QImage]  # empty before a run
     change: list[QImage]
+
+    @property
+    def words(self) -> list[Box]:
+        return [word.box for word in self.writing.words]
 
 
 def _levels(pixels: np.ndarray) -> list[QImage]:
@@ -70,7 +74,7 @@ def draw_page(job: Job, key: PageKey, earlier: Pictures | None) -> Pictures:
         layout, clean = find_layout(page, key.edits, job.pause), previews.on_screen(page)
         job.pause()
         mask = _levels(previews.masked(clean, layout.mask, MASK_COLOUR))
-        pictures = Pictures(key, [word.box for word in layout.words], _levels(clean), mask, [], [])
+        pictures = Pictures(key, layout.writing, _levels(clean), mask, [], [])
     if not key.copy:
         return pictures
     with open_document(key.copy) as document:  # the very bytes that will be saved
@@ -81,7 +85,7 @@ def draw_page(job: Job, key: PageKey, earlier: Pictures | None) -> Pictures:
     )
 
 
-def forgers_view(job: Job, key: PageKey, choices: Choices) -> ForgersView:
+def forgers_view(job: Job, key: PageKey, writing: Writing, choices: Choices) -> ForgersView:
     from inkshield.devices import pick_device
     from inkshield.protection.forgers_view import ForgersView
     from inkshield.protection.surrogates import aimed_generator
@@ -90,9 +94,9 @@ def forgers_view(job: Job, key: PageKey, choices: Choices) -> ForgersView:
     for path in (key.source, key.copy or key.source):
         with open_document(path) as document:
             pages.append(document.page(key.page))
-    layout = find_layout(pages[0], key.edits, job.pause)
+        job.pause()
     return ForgersView(
-        aimed_generator(choices.settings, pick_device(choices.device)), pages[0], pages[1], layout
+        aimed_generator(choices.settings, pick_device(choices.device)), pages[0], pages[1], writing
     )
 
 

@@ -134,7 +134,7 @@ class Viewer(QWidget):
         compared = bool(result and pictures and pictures.key.copy == result.report.target)
         view = self._view if compared else "mask"
         if view == "forger" and pictures and result and pictures.words:
-            self.forger.show_page(pictures.key, result.choices)
+            self.forger.show_page(pictures, result.choices)
         else:
             self.forger.show_page(None)
         editable = bool(item and item.can_protect and pictures)

@@ -21,6 +21,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from inkshield.protection.previews import fill_bgra
+
 STRETCH = None
 Part = QWidget | QLayout | None
 
@@ -116,7 +118,7 @@ def track(*commands: QAction) -> QFrame:
 
 def to_qimage(pixels: np.ndarray) -> QImage:
     """A copy of 8-bit grey or RGB pixels, in the format that paints fastest. Safe on any thread."""
-    pixels = np.ascontiguousarray(pixels)
-    kind = QImage.Format.Format_Grayscale8 if pixels.ndim == 2 else QImage.Format.Format_RGB888
-    image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], kind)
-    return image.convertToFormat(QImage.Format.Format_RGB32)
+    image = QImage(pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGB32)
+    # Qt's own conversion holds Python's lock, and on a large scan that stalls the window.
+    fill_bgra(np.frombuffer(image.bits(), np.uint8).reshape(*pixels.shape[:2], 4), pixels)
+    return image

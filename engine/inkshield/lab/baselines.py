@@ -60,7 +60,9 @@ def diffusionguard(generator: FlowGenerator, _texts: list[str], batch: Batch) ->
     """Raise the size of what the denoiser predicts at its first step."""
 
     def score(_: Tensor, crop: Crop) -> Tensor:
-        texts = [PSEUDO_TEXTS[int(torch.randint(4, (), generator=batch.rng))]] * len(batch.words)
+        texts = [PSEUDO_TEXTS[int(torch.randint(4, (), generator=batch.rng, device=batch.rng.device))]] * len(
+            batch.words
+        )
         start = noise(generator.latent_shape(texts), batch.rng, generator.device)
         conditions = generator.conditions(generator.read(crop.repeated).memory, texts)
         return generator.flow(start, 1.0, conditions).square().mean((1, 2, 3))
@@ -100,6 +102,7 @@ ADAPTATIONS: dict[str, Objective] = {
 class Adapted(Optimiser):
     objective: Objective = photoguard
     texts: tuple[str, ...] = ()
+    replays = False  # their steps ask the host what to do
 
     def terms(self, crops: list[np.ndarray], pause: Pause) -> list[Term]:
         return [

@@ -10,14 +10,14 @@ import torch
 
 from inkshield.lab.tables import Bench
 from inkshield.protection.levelling import disc
-from inkshield.protection.lpips_vgg import Lpips, fetch_trunk, load_lpips
+from inkshield.protection.lpips_vgg import TRUNK, Lpips, load_lpips
 
 FOREGROUND = 0.92  # the paper's test for ink
 NEAR = 4  # pixels from ink
 
 
 def load_trunks(setup: Bench) -> dict[str, Lpips]:
-    trunks = {"VGG": load_lpips(fetch_trunk(lambda _: None), setup.device)}
+    trunks = {"VGG": load_lpips(TRUNK.fetch(lambda _: None), setup.device)}
     if setup.alexnet:
         weights = torch.load(setup.alexnet, weights_only=True)
         trunks["Alex"] = Lpips(

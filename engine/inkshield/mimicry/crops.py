@@ -52,15 +52,16 @@ def embed(
     """Styles (N, components, 128) of 8-bit grey words of any size. `pause` is called between batches."""
     device = next(encoder.parameters()).device
     fill = padded_to if pads_with_white(encoder) else repeated_to
+    size = 16 if device.type == "cpu" else 256
     scaled = [to_height(word) for word in words]
     by_width = defaultdict(list)
     for index, word in enumerate(scaled):
         by_width[int(np.clip(-(-word.shape[1] // 32) * 32, 96, MAX_WIDTH))].append(index)
     styles: dict[int, np.ndarray] = {}
     for width, indices in by_width.items():
-        for start in range(0, len(indices), 16):
+        for start in range(0, len(indices), size):
             pause()
-            batch = indices[start : start + 16]
+            batch = indices[start : start + size]
             pixels = torch.from_numpy(np.stack([fill(scaled[i], width) for i in batch]))
             with mixed_precision(device):
                 read = encoder(pixels[:, None].to(device) / 255)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
@@ -34,6 +35,12 @@ def scheduler_for(steps: int) -> FlowMatchEulerDiscreteScheduler:
     return scheduler
 
 
+@lru_cache(maxsize=512)
+def _lettering_on(text: str, device: torch.device) -> Tensor:
+    """Kept there, since a recorded step can't copy it from the host."""
+    return torch.from_numpy(lettering(text)).to(device)
+
+
 class Conditions(NamedTuple):
     lettering: Tensor
     style: Tensor
@@ -56,7 +63,7 @@ class FlowGenerator(Generator):
         return torch.from_numpy(embed(self.encoder, [word])).to(self.device)
 
     def conditions(self, memory: Tensor, texts: Sequence[str]) -> Conditions:
-        letterings = torch.from_numpy(np.stack([lettering(text) for text in texts])).to(self.device)
+        letterings = torch.stack([_lettering_on(text, self.device) for text in texts])
         return Conditions(letterings, memory, self.denoiser.stretch(letterings, memory))
 
     def latent_shape(self, texts: Sequence[str]) -> tuple[int, ...]:

@@ -68,5 +68,4 @@ class Generator(ABC):
 
 
 def noise(shape: Sequence[int], rng: torch.Generator, device: torch.device) -> Tensor:
-    """Drawn on the CPU, so that a seed means the same on every device."""
-    return torch.randn(tuple(shape), generator=rng).to(device)
+    return torch.randn(tuple(shape), generator=rng, device=rng.device).to(device)

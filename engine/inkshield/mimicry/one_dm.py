@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from inkshield.devices import mixed_precision
+from inkshield.downloads import Download, OnDownload
 from inkshield.errors import InkShieldError
 from inkshield.files import resource
 from inkshield.mimicry.crops import MAX_WIDTH, to_height
@@ -21,6 +22,13 @@ from inkshield.mimicry.generator import Generator, Pause, Reading, noise
 from inkshield.mimicry.one_dm_network import OneDmNetwork, load_network
 
 VAE = "stabilityai/sd-vae-ft-mse"
+VAE_FILES = {
+    "config.json": (547, "92d3dfb746fca211a2c9e019e285f8597412211728dce3c5bcf4eda0f2d62e7e"),
+    "diffusion_pytorch_model.safetensors": (
+        334_643_276,
+        "a1d993488569e928462932c8c38a0760b874d166399b14414135bd9c42df5815",
+    ),
+}
 LATENT_SCALE = 0.18215
 
 
@@ -123,7 +131,7 @@ class OneDm(Generator):
 
     def noised(self, latents: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
         """The latents at random timesteps, those timesteps, and the noise that went in."""
-        timesteps = torch.randint(1000, (len(latents),), generator=rng).to(self.device)
+        timesteps = torch.randint(1000, (len(latents),), generator=rng, device=rng.device).to(self.device)
         added = noise(latents.shape, rng, self.device)
         return self._scheduler().add_noise(latents, added, timesteps), timesteps, added
 
@@ -136,20 +144,34 @@ class OneDm(Generator):
         return (predicted - added).square().mean((1, 2, 3))
 
 
-def load_vae(folder: Path | None) -> AutoencoderKL:
+def _fetch_vae(progress: OnDownload) -> Path:
+    otherwise = "name a folder that holds this autoencoder"
+    for name, facts in VAE_FILES.items():
+        path = Download(VAE, name, *facts, f"sd-vae/{name}", otherwise).fetch(progress)
+    return path.parent
+
+
+@lru_cache(maxsize=1)
+def load_vae(folder: Path, device: torch.device) -> AutoencoderKL:
     try:
-        if folder and not folder.is_dir():  # or it would be taken for a name on the hub
+        if not folder.is_dir():  # or it would be taken for a name on the hub
             raise OSError("no such folder")
-        vae = AutoencoderKL.from_pretrained(folder or VAE, use_safetensors=True, low_cpu_mem_usage=False)
-    except Exception as error:  # each HTTP client under the hub's has exceptions of its own
+        vae = AutoencoderKL.from_pretrained(folder, use_safetensors=True, low_cpu_mem_usage=False)
+    except Exception as error:  # diffusers passes on whatever its readers raise
         raise InkShieldError(
-            f"One-DM needs Stable Diffusion's autoencoder, and {folder or VAE} can't be loaded. Check your "
-            f"connection, or name a folder with the config.json and the .safetensors file of {VAE}."
+            f"One-DM needs Stable Diffusion's autoencoder, and {folder} can't be loaded. "
+            f"Name a folder with the config.json and the .safetensors file of {VAE}."
         ) from error
-    return vae.requires_grad_(False)
+    return vae.requires_grad_(False).to(device)
 
 
-@lru_cache(maxsize=1)  # each is a gigabyte
-def load_one_dm(checkpoint: Path, vae: Path | None, device: torch.device) -> OneDm:
-    network = load_network(checkpoint).to(device).to(memory_format=torch.channels_last)
-    return OneDm(network, load_vae(vae).to(device))
+@lru_cache(maxsize=1)  # each is near a gigabyte
+def network_on(checkpoint: Path, device: torch.device) -> OneDmNetwork:
+    return load_network(checkpoint).to(device).to(memory_format=torch.channels_last)
+
+
+def load_one_dm(
+    checkpoint: Path, vae: Path | None, device: torch.device, on_download: OnDownload = lambda _: None
+) -> OneDm:
+    """A wrong checkpoint is refused before anything is downloaded."""
+    return OneDm(network_on(checkpoint, device), load_vae(vae or _fetch_vae(on_download), device))

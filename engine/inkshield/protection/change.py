@@ -69,8 +69,8 @@ class Change:
         if settings.smooth_shade:
             shade = grid(1, 1) - self._darker
         else:
-            shade = (torch.rand(tiles.grey.shape, generator=generator) * 2 - 1).to(tiles.grey.device)
-            shade = shade * (tiles.mask > 0)
+            shade = torch.rand(tiles.grey.shape, generator=generator, device=generator.device) * 2 - 1
+            shade = shade.to(tiles.grey.device) * (tiles.mask > 0)
         self.fields = {
             name: Field(start.requires_grad_(), limit * scale, torch.zeros_like(start))
             for name, start, limit, scale in (

@@ -15,7 +15,7 @@ from inkshield.documents.page import Page
 from inkshield.mimicry.crops import to_height
 from inkshield.mimicry.embedded import SURROGATES, load_reader
 from inkshield.mimicry.generator import Generator, Pause
-from inkshield.protection.layout import Layout, Word, word_crops, writing_grey
+from inkshield.protection.layout import Word, Writing, word_crops, writing_grey
 from inkshield.protection.upright import upright_turns
 
 TEXTS = ("paper", "cloud", "stone")  # equally wide, and of no use in a letter or a signature
@@ -30,7 +30,7 @@ class Imitation:
 
 
 class ForgersView:
-    def __init__(self, generator: Generator, clean: Page, protected: Page, layout: Layout) -> None:
+    def __init__(self, generator: Generator, clean: Page, protected: Page, layout: Writing) -> None:
         self.generator = generator
         self._greys = [writing_grey(page, layout.inverted) for page in (clean, protected)]
         self._turns = upright_turns(

@@ -40,15 +40,25 @@ class Word:
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class Writing:
+    """The part of a layout that is small enough to keep."""
+
     words: list[Word]
     height: float  # of a typical word, in pixels
+    inverted: np.ndarray | None  # a coarse map of light writing on a dark ground
+    sideways: bool  # the lines run up or down the picture
+
+
+@dataclass(frozen=True, eq=False)
+class Layout(Writing):
     paper: np.ndarray  # the page without its strokes
     ink: np.ndarray
     mask: np.ndarray
     excluded: np.ndarray
-    inverted: np.ndarray | None  # a coarse map of light writing on a dark ground
-    sideways: bool  # the lines run up or down the picture
+
+    @property
+    def writing(self) -> Writing:
+        return Writing(self.words, self.height, self.inverted, self.sideways)
 
     def near_ink(self, distance: float) -> np.ndarray:
         """The ink and what lies within a distance of it, in pixels of a word scaled to 64 px high."""
@@ -66,13 +76,9 @@ class Layout:
     def turned(self, turns: int) -> Layout:
         height, width = self.ink.shape
         words = [replace(word, box=word.box.turned(turns, width, height)) for word in self.words]
-        paper, ink, mask, excluded = (
-            turned(a, turns) for a in (self.paper, self.ink, self.mask, self.excluded)
-        )
+        maps = (turned(own, turns) for own in (self.paper, self.ink, self.mask, self.excluded))
         inverted = None if self.inverted is None else turned(self.inverted, turns)
-        return Layout(
-            words, self.height, paper, ink, mask, excluded, inverted, self.sideways ^ bool(turns % 2)
-        )
+        return Layout(words, self.height, inverted, self.sideways ^ bool(turns % 2), *maps)
 
 
 def writing_grey(page: Page, inverted: np.ndarray | None) -> np.ndarray:
@@ -106,7 +112,7 @@ def find_layout(page: Page, edits: Sequence[Edit] = (), pause: Callable[[], None
         for box in split_words(part, size)
     ]
     words = [Word(box, white_point(look, paper, ink, box), size) for box, size in boxes]
-    return Layout(words, height, paper, ink, edge_mask(dark, ink, height), excluded, inverted, sideways)
+    return Layout(words, height, inverted, sideways, paper, ink, edge_mask(dark, ink, height), excluded)
 
 
 def white_point(look: np.ndarray, paper: np.ndarray, ink: np.ndarray, box: Box) -> float:

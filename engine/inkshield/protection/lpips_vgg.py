@@ -2,61 +2,28 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-import huggingface_hub
 import lpips
 import torch
 from torch import Tensor
 
 from inkshield.devices import mixed_precision
-from inkshield.errors import InkShieldError
-from inkshield.files import atomic_write, user_folder
+from inkshield.downloads import Download
 
-REPOSITORY = "timm/vgg16.tv_in1k"
 # The convolutions come first in the 553 MB file, and are all that LPIPS needs.
-TRUNK_BYTES = 58_861_562
-TRUNK_SHA256 = "d7d175e1efcf3c245e9f8f2dd2643071784a0867e18e7ace320ddc2836fae3ff"
-
-
-def fetch_trunk(progress: Callable[[float], None]) -> Path:
-    """The cached trunk, downloaded if it is missing or damaged. `progress` may raise to stop."""
-    path = user_folder("cache") / "vgg16-trunk.bin"
-    if path.exists() and hashlib.sha256(path.read_bytes()).hexdigest() == TRUNK_SHA256:
-        return path
-    progress(0)
-    data = bytearray()
-    for chunk in _download():
-        data += chunk
-        progress(min(1, len(data) / TRUNK_BYTES))
-        if len(data) >= TRUNK_BYTES:
-            break
-    del data[TRUNK_BYTES:]
-    if hashlib.sha256(data).hexdigest() != TRUNK_SHA256:
-        raise InkShieldError(f"The download of {REPOSITORY} is not the expected file. {_ADVICE}")
-    with atomic_write(path) as file:
-        file.write(data)
-    return path
-
-
-_ADVICE = "Check your connection and try again, or choose another strength: only paper needs a download."
-
-
-def _download() -> Iterator[bytes]:
-    url = huggingface_hub.hf_hub_url(REPOSITORY, "model.safetensors")
-    try:
-        with huggingface_hub.get_session().stream("GET", url, follow_redirects=True, timeout=20) as response:
-            response.raise_for_status()
-            yield from response.iter_bytes(1 << 17)
-    except Exception as error:  # each HTTP client under the hub's has exceptions of its own
-        raise InkShieldError(
-            f"Can't download {REPOSITORY} from huggingface.co ({error}). {_ADVICE}"
-        ) from error
+TRUNK = Download(
+    "timm/vgg16.tv_in1k",
+    "model.safetensors",
+    58_861_562,
+    "d7d175e1efcf3c245e9f8f2dd2643071784a0867e18e7ace320ddc2836fae3ff",
+    "vgg16-trunk.bin",
+    "choose another strength: only paper needs this",
+)
 
 
 def _trunk_weights(path: Path) -> dict[str, Tensor]:

@@ -44,9 +44,11 @@ class StyleTerm:
     directions: Tensor  # (words, components, size)
 
     def __call__(self, batch: Batch) -> Score:
+        directions = self.directions[batch.words]
+
         def score(_protected: Tensor, crop: Crop) -> Tensor:
             with mixed_precision(crop.repeated.device):
-                return (self.encoder(crop.repeated) * self.directions[batch.words]).sum((1, 2))
+                return (self.encoder(crop.repeated) * directions).sum((1, 2))
 
         return score
 
@@ -66,7 +68,8 @@ class GeneratorTerm:
     def _pseudo_generations(self, batch: Batch) -> Tensor:
         """The latents of what the generator writes from the clean words, text by text."""
         generator, tiles = self.generator, batch.tiles
-        memory = generator.read(self._seen(tiles.crop(tiles.grey, 0, batch.rng))).memory
+        clean = tiles.crop(tiles.grey, 0, batch.rng, self.settings.levelling)
+        memory = generator.read(self._seen(clean)).memory
         steps = max(1, round(generator.sampling_steps * self.settings.sampling))
         latents = []
         for text in PSEUDO_TEXTS[: self.settings.texts]:
@@ -75,13 +78,13 @@ class GeneratorTerm:
         return torch.cat(latents)
 
     def __call__(self, batch: Batch) -> Score:
-        settings, count = self.settings, len(batch.words)
+        settings, count, directions = self.settings, len(batch.words), self.directions[batch.words]
         texts = [text for text in PSEUDO_TEXTS[: settings.texts] for _ in range(count)]
         cached = self._pseudo_generations(batch) if settings.generation_weight else None
 
         def score(_protected: Tensor, crop: Crop) -> Tensor:
             style, memory = self.generator.read(self._seen(crop))
-            value = (style * self.directions[batch.words]).sum((1, 2))
+            value = (style * directions).sum((1, 2))
             if cached is None:
                 return value
             errors = self.generator.denoising_error(

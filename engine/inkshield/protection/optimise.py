@@ -6,11 +6,12 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 
-from inkshield.devices import CPU, is_out_of_memory
+from inkshield.devices import CPU, is_out_of_memory, seeded
 from inkshield.documents.page import Page
 from inkshield.mimicry.crops import levelled
 from inkshield.mimicry.generator import Pause
@@ -20,9 +21,13 @@ from inkshield.protection.layout import Layout, word_crops, writing_grey
 from inkshield.protection.objective import Batch, PerceptualTerm, Term, mimicry_terms
 from inkshield.protection.pen import other_pens
 from inkshield.protection.render import Canvas
+from inkshield.protection.replay import plainly, recorder_for
 from inkshield.protection.settings import Settings
 from inkshield.protection.surrogates import Surrogates, load_surrogates
 from inkshield.protection.tiles import Tiles, tile_width
+
+if TYPE_CHECKING:
+    from inkshield.protection.lpips_vgg import Lpips
 
 # Tile columns in a batch. On a CPU, small batches stay in the cache and keep a cancel quick.
 CPU_COLUMNS = 2000
@@ -59,6 +64,11 @@ class Optimiser:
         )
         return self._surrogates
 
+    @property
+    def replays(self) -> bool:
+        """Whether a step can be recorded. One-DM's Laplace map is made on the host."""
+        return not self.settings.one_dm
+
     def using(self, settings: Settings) -> Optimiser:
         """The same models, device and batch size, with other numbers."""
         other = copy(self)
@@ -74,7 +84,7 @@ class Optimiser:
     ) -> Page:
         grey = writing_grey(page, layout.inverted)
         crops = word_crops(grey, layout.words)
-        pens = torch.from_numpy(other_pens(crops))
+        pens = torch.from_numpy(other_pens(crops)) if self.settings.changes_pen else torch.ones(len(crops), 2)
         widths = [tile_width(word) for word in layout.words]
         waiting = sorted(range(len(widths)), key=lambda index: -widths[index])
         canvas = Canvas(layout, self.settings)
@@ -86,7 +96,7 @@ class Optimiser:
             try:
                 terms = terms or self.terms(crops, pause)
                 tiles = Tiles.of(grey, layout, [layout.words[index] for index in batch], self.device)
-                rng = torch.Generator().manual_seed((self.seed * 1_000_003 + batch[0]) % 2**63)
+                rng = seeded((self.seed * 1_000_003 + batch[0]) % 2**63, self.device)
                 planes = self._ascend(
                     Batch(batch, tiles, pens[batch].to(self.device), rng, pause),
                     terms,
@@ -119,23 +129,33 @@ class Optimiser:
         limit = settings.perceptual_threshold, settings.perceptual_weight
         if not settings.lpips:
             return [*terms, PerceptualTerm(contrast_from, *limit)]
-        from inkshield.protection.lpips_vgg import fetch_trunk, load_lpips  # torchvision is slow to load
+        return [*terms, PerceptualTerm(self.lpips(lambda _: pause()), *limit)]
 
-        self.lpips_trunk = self.lpips_trunk or fetch_trunk(lambda _: pause())
-        return [*terms, PerceptualTerm(load_lpips(self.lpips_trunk, self.device), *limit)]
+    def lpips(self, on_download: Callable[[float], None]) -> Lpips:
+        from inkshield.protection.lpips_vgg import TRUNK, load_lpips  # torchvision is slow to load
+
+        self.lpips_trunk = self.lpips_trunk or TRUNK.fetch(on_download)
+        return load_lpips(self.lpips_trunk, self.device)
 
     def _ascend(
         self, batch: Batch, terms: list[Term], on_step: OnStep, start: float, share: float
     ) -> np.ndarray:
         settings, tiles = self.settings, batch.tiles
         scores = [term(batch) for term in terms]
-        with torch.enable_grad():
-            change = Change(tiles, settings, batch.pens, batch.rng)
-            for step in range(1, settings.steps + 1):
-                protected = change.protected()
-                crop = tiles.crop(protected, settings.jitter, batch.rng)
-                crop = crop.levelled() if settings.levelling else crop
-                objective = torch.stack([score(protected, crop) for score in scores]).sum()
-                change.ascend(objective)
-                on_step(start + share * step / settings.steps, step, objective.item() / len(batch.words))
+        change = Change(tiles, settings, batch.pens, batch.rng)
+
+        @torch.enable_grad()
+        def step() -> torch.Tensor:
+            protected = change.protected()
+            crop = tiles.crop(protected, settings.jitter, batch.rng, settings.levelling)
+            objective = torch.stack([score(protected, crop) for score in scores]).sum()
+            change.ascend(objective)
+            return objective.detach()
+
+        if self.device.type == "cuda" and self.replays:
+            objectives = recorder_for(self.device).repeat(step, settings.steps, batch.rng)
+        else:
+            objectives = plainly(step, settings.steps)
+        for done, objective in enumerate(objectives, 1):
+            on_step(start + share * done / settings.steps, done, objective / len(batch.words))
         return change.planes().detach().permute(0, 2, 3, 1).cpu().numpy()

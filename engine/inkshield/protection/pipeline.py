@@ -25,6 +25,7 @@ from inkshield.protection.optimise import Optimiser
 from inkshield.protection.progress import Progress
 from inkshield.protection.report import PageReport, Report
 from inkshield.protection.settings import DEFAULT_STRENGTH, Settings, settings_for
+from inkshield.protection.surrogates import aimed_generator
 from inkshield.protection.upright import upright_turns
 
 CHECK_SHARE = 0.08  # of a run's time, roughly
@@ -141,14 +142,14 @@ class _Run:
 
     def _protect(self, document: Document) -> Iterator[Page]:
         if self.optimiser.settings.lpips:
-            from inkshield.protection.lpips_vgg import fetch_trunk  # torchvision is slow to load
-
-            self.optimiser.lpips_trunk = fetch_trunk(
-                lambda done: self._enter("Downloading LPIPS (59 MB)", done)
-            )
+            self.optimiser.lpips(lambda done: self._enter("Downloading LPIPS (59 MB)", done))
         if self.optimiser.settings.one_dm:
-            self._enter("Loading One-DM, and downloading its autoencoder (335 MB) if need be", 0)
-            self.optimiser.surrogates(self._pause)
+            self._enter("Loading One-DM", 0)
+            aimed_generator(
+                self.optimiser.settings,
+                self.optimiser.device,
+                on_download=lambda done: self._enter("Downloading One-DM's autoencoder (335 MB)", done),
+            )
         for index in range(len(document)):
             page = self._protect_page(document, index)
             if index + 1 == len(document) and not any(self._checks):

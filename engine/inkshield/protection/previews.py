@@ -32,6 +32,10 @@ def _rgb(pixels: np.ndarray) -> np.ndarray:
     return pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
 
 
+def fill_bgra(target: np.ndarray, pixels: np.ndarray) -> None:
+    cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGRA if pixels.ndim == 2 else cv2.COLOR_RGB2BGRA, target)
+
+
 def masked(pixels: np.ndarray, mask: np.ndarray, colour: tuple[int, int, int]) -> np.ndarray:
     """The page paled, with the mask in colour over it."""
     shown = _rgb(cv2.convertScaleAbs(pixels, alpha=0.65, beta=89))

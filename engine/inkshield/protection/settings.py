@@ -59,6 +59,10 @@ class Settings:
         return 2**0.5 * self.shift + self.swell + self.pen_swell
 
     @property
+    def changes_pen(self) -> bool:
+        return bool(self.pen_swell or self.pen_tone or self.smooth_shade)
+
+    @property
     def moves_edges(self) -> bool:
         return self.reach > 0
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,12 +29,19 @@ class Surrogates:
     pools: list[np.ndarray]  # the same decoy writers, in each encoder's space
 
 
-def aimed_generator(settings: Settings, device: torch.device, weights: Path | None = None) -> Generator:
+def aimed_generator(
+    settings: Settings,
+    device: torch.device,
+    weights: Path | None = None,
+    on_download: Callable[[float], None] = lambda _: None,
+) -> Generator:
     if settings.one_dm is None:
         return load_generator(device, weights)
     from inkshield.mimicry.one_dm import load_one_dm  # diffusers is slow to load
 
-    return load_one_dm(Path(settings.one_dm), Path(settings.vae) if settings.vae else None, device)
+    return load_one_dm(
+        Path(settings.one_dm), Path(settings.vae) if settings.vae else None, device, on_download
+    )
 
 
 def load_surrogates(

@@ -57,13 +57,13 @@ class Crop(NamedTuple):
     def padded(self) -> Tensor:
         return self.repeated.where(self.first, 1)
 
-    def levelled(self) -> Crop:
-        """Like `crops.levelled`, with a gradient. The paper is white already."""
-        flat, floor = self.repeated.flatten(1), LEVELLED_INK / 255
-        darkest = flat <= flat.kthvalue(flat.shape[1] // 33, 1, keepdim=True).values + 0.08
-        contrast = 1 - ((flat * darkest).sum(1) / darkest.sum(1)).view(-1, 1, 1, 1)
-        stretched = 1 - (1 - self.repeated) * (1 - floor) / contrast.clamp(min=0.1)
-        return Crop(stretched.clamp(min=floor), self.first)
+
+def _levelled(words: Tensor) -> Tensor:
+    """Like `crops.levelled`, with a gradient. The paper is white already."""
+    flat, floor = words.flatten(1), LEVELLED_INK / 255
+    darkest = flat <= flat.kthvalue(flat.shape[1] // 33, 1, keepdim=True).values + 0.08
+    contrast = 1 - ((flat * darkest).sum(1) / darkest.sum(1)).view(-1, 1, 1, 1)
+    return (1 - (1 - words) * (1 - floor) / contrast.clamp(min=0.1)).clamp(min=floor)
 
 
 @dataclass(frozen=True)
@@ -98,9 +98,11 @@ class Tiles:
             torch.tensor(units, device=device).view(-1, 1, 1, 1),
         )
 
-    def crop(self, images: Tensor, jitter: float, generator: torch.Generator) -> Crop:
+    def crop(self, images: Tensor, jitter: float, generator: torch.Generator, levelled: bool = False) -> Crop:
         """A forger's 64 px crop of each word, with every side off by up to `jitter` word heights."""
-        draws = torch.rand(4, len(images), 1, 1, generator=generator).to(images.device)
+        draws = torch.rand(4, len(images), 1, 1, generator=generator, device=generator.device).to(
+            images.device
+        )
         # People leave a margin more often than they cut into a word.
         top, bottom, left = (draws[:3] * 1.4 - 0.4) * jitter * WORD_HEIGHT
         zoom = 1 + (top + bottom) / WORD_HEIGHT
@@ -109,4 +111,4 @@ class Tiles:
         rows = torch.arange(WORD_HEIGHT, device=images.device).view(-1, 1)
         along, length = columns * zoom, (self.widths + 2 * left).clamp(min=2)
         repeated = sample(images, MARGIN - left + along % length, MARGIN - top + rows * zoom)
-        return Crop(repeated, (along < length)[:, None])
+        return Crop(_levelled(repeated) if levelled else repeated, (along < length)[:, None])

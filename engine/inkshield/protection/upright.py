@@ -9,13 +9,13 @@ import numpy as np
 from inkshield.documents.page import Page
 from inkshield.mimicry.crops import embed, unit
 from inkshield.mimicry.embedded import Reader
-from inkshield.protection.layout import Layout, word_crops, writing_grey
+from inkshield.protection.layout import Writing, word_crops, writing_grey
 
 WORDS_ASKED = 24
 DOUBT = 3.0  # most pages arrive upright, so turning one over takes more than a narrow vote
 
 
-def upright_turns(page: Page, layout: Layout, readers: Sequence[Reader]) -> int:
+def upright_turns(page: Page, layout: Writing, readers: Sequence[Reader]) -> int:
     """The quarter turns, anticlockwise, that make the page read normally."""
     # Long boxes of the usual height are the likeliest to be words.
     words = sorted(
