@@ -7,8 +7,13 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from inkshield.mimicry.crops import levelled, to_height
+from inkshield.mimicry.crops import LEVELLED_INK, levelled, resized, to_height
+from inkshield.mimicry.encoder import WORD_HEIGHT
+from inkshield.protection.pen import stroke_width
 from inkshield.protection.sharing import halved, recompressed
+
+FINER = 4
+REDRAWN_WIDTH = 4.5  # pixels
 
 
 def denoised(grey: np.ndarray) -> np.ndarray:
@@ -17,10 +22,25 @@ def denoised(grey: np.ndarray) -> np.ndarray:
     return cv2.fastNlMeansDenoising(noisy.clip(0, 255).astype(np.uint8), None, 14, 5, 11)
 
 
+def _in_one_grey(ink: np.ndarray) -> np.ndarray:
+    """With soft edges: from pure black, mimicry is near chance."""
+    return cv2.GaussianBlur((255 - (255 - LEVELLED_INK) * ink).round().astype(np.uint8), (0, 0), 1)
+
+
+def _ink(word: np.ndarray) -> np.ndarray:
+    return cv2.threshold(word, 0, 1, cv2.THRESH_OTSU | cv2.THRESH_BINARY_INV)[1]
+
+
 def binarised(word: np.ndarray) -> np.ndarray:
-    """By Otsu's threshold, then in one grey with soft edges: from pure black, mimicry is near chance."""
-    paper = cv2.threshold(to_height(word), 0, 185, cv2.THRESH_OTSU)[1]
-    return cv2.GaussianBlur(70 + paper, (0, 0), 1)
+    return _in_one_grey(_ink(to_height(word)).astype(float))
+
+
+def redrawn(word: np.ndarray) -> np.ndarray:
+    """Binarised, with the strokes brought to one width: what a forger who knew of the other pen would do."""
+    ink, small = _ink(to_height(word, FINER * WORD_HEIGHT)), to_height(word)
+    inside, outside = (cv2.distanceTransform(own, cv2.DIST_L2, 5) for own in (ink, 1 - ink))
+    kept = inside - outside > FINER * (stroke_width(word) - REDRAWN_WIDTH) / 2
+    return _in_one_grey(resized(kept.astype(np.float32), *small.shape[::-1]))
 
 
 TREATMENTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -31,6 +51,7 @@ TREATMENTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "denoised": denoised,
     "levelled": levelled,
     "binarised": binarised,
+    "redrawn": redrawn,
 }
 # These discard the ink's tone, so the galleries get them too.
-PEN_BLIND = ("levelled", "binarised")
+PEN_BLIND = ("levelled", "binarised", "redrawn")
