@@ -13,16 +13,21 @@ from typer.testing import CliRunner
 from inkshield.cli import app
 from inkshield.devices import CPU
 from inkshield.lab import fit, train_encoders, train_evaluators, train_generators
+from inkshield.lab.augment import Hands
 from inkshield.lab.baselines import ADAPTATIONS, BASELINE, CONTROLS, Adapted
 from inkshield.lab.evaluators import features, load_evaluator
+from inkshield.lab.inking import WORD_SETS, inked_words
 from inkshield.lab.protocol import read_writers
 from inkshield.lab.retrieval import draw_galleries, ranks, suppression
 from inkshield.lab.sheets import Sheet
+from inkshield.lab.stock import Stock
+from inkshield.lab.treatments import redrawn
 from inkshield.lab.visibility import pixel_measures
 from inkshield.lab.words import Word, read_split
 from inkshield.mimicry.crops import embed
 from inkshield.mimicry.denoiser import Denoiser
 from inkshield.mimicry.embedded import load_reader
+from inkshield.protection.pen import stroke_width
 
 
 @pytest.fixture
@@ -43,17 +48,28 @@ def data(tmp_path):
                 }
                 rows.append(facts | {"image": cv2.imencode(".png", image)[1].tobytes()})
         pq.write_table(pa.Table.from_pylist(rows), tmp_path / "words" / f"{name}.parquet")
+    (tmp_path / "pen").mkdir()
+    turns = np.linspace(0, 20, 90)
+    loops = {
+        "x": list(8 * turns + 20 * np.cos(turns)),
+        "y": list(30 * np.sin(turns)),
+        "stroke_lengths": [89, 1],
+    }
+    for name in WORD_SETS:
+        facts = {"writer": name, "split": "train", "session": "", "device": "pad", "kind": "word"}
+        rows = [facts | loops | {"text": text} for text in ("lll", "eee", "a whole line")]
+        pq.write_table(pa.Table.from_pylist(rows), tmp_path / "pen" / f"{name}.parquet")
     (tmp_path / "words" / "oov-words.txt").write_text("lips\nmaple\nstick\n")
     return tmp_path
 
 
 def test_the_command_trains_an_encoder_and_its_pool_then_resumes(data, tmp_path, monkeypatch):
-    monkeypatch.setattr(train_encoders, "BATCH", 8)
-    command = ["lab", "train", "surrogate-a", "--data", str(data), "-o", str(tmp_path / "run"), "--steps"]
+    monkeypatch.setattr(train_encoders, "WRITERS_A_BATCH", 16)
+    command = ["lab", "train", "surrogate-b", "--data", str(data), "-o", str(tmp_path / "run"), "--steps"]
     assert CliRunner().invoke(app, [*command, "2"]).exit_code == 0
     assert "resuming at step 2" in CliRunner().invoke(app, [*command, "3"]).stderr
-    reader = load_reader("surrogate-a", CPU, tmp_path / "run")
-    assert reader.pool.shape == (3, 2, 128)
+    reader = load_reader("surrogate-b", CPU, tmp_path / "run")
+    assert reader.pool.shape == (6, 1, 128)
     styles = embed(reader.encoder, [word.image for word in read_split(data, "train")])
     assert np.linalg.norm(styles, axis=2) == pytest.approx(1, abs=1e-3)
 
@@ -82,6 +98,39 @@ def test_an_interrupted_run_learns_exactly_what_an_unbroken_one_does(tmp_path, m
     assert losses[-1] < 0.5 * losses[0]
 
 
+def test_a_time_limit_ends_a_run_before_its_steps_do(tmp_path):
+    model, lines = torch.nn.Linear(16, 16), []
+    schedule = fit.Schedule(10**9, minutes=0.002)
+    fit.fit(model, lambda _: model(torch.ones(16)).square().sum(), schedule, tmp_path / "run", lines.append)
+    assert len(lines) == 1 and schedule.rate_at(100, 0.12) == 0 < schedule.rate_at(100, 0.06) < schedule.rate
+
+
+def test_pen_words_become_scans_but_lines_do_not(data):
+    words = inked_words(data)
+    assert [word.text for word in words] == ["lll", "eee"] * 2
+    assert all(len(word.image) == 64 and word.image.min() < 160 < np.median(word.image) for word in words)
+
+
+def test_an_invented_hand_changes_only_what_it_names(data):
+    stock, plain = Stock(read_split(data, "train"), CPU), Hands(*torch.zeros(7, 1, 1, 1, 1))
+
+    def written(**changes):
+        hand = plain._replace(**{name: torch.full((1, 1, 1, 1), value) for name, value in changes.items()})
+        word, stretch = stock.canvases(np.array([19]), hand, 128)
+        return 1 - word.mean().item(), stretch.item()
+
+    ink, width = written()
+    assert written(weight=0.5)[0] > 1.1 * ink > 1.2 * written(weight=-0.5)[0]
+    assert written(weight=0.5)[1] == width
+    assert written(stretch=0.2) == pytest.approx((ink, width + 0.2), abs=0.02)
+
+
+def test_redrawing_evens_out_two_pens():
+    words = [cv2.circle(np.full((64, 64), 255, np.uint8), (32, 32), 22, 0, width) for width in (2, 7)]
+    thin, bold = (stroke_width(redrawn(word)) for word in words)
+    assert stroke_width(words[1]) > 2 * stroke_width(words[0]) and thin == pytest.approx(bold, rel=0.25)
+
+
 def test_the_encoder_benchmark_counts_its_queries(data):
     result = CliRunner().invoke(app, ["lab", "bench", "encoders", "--data", str(data)])
     assert "24 query words of 3 IAM writers" in result.stdout
@@ -98,7 +147,7 @@ def test_ranks_and_suppression_match_worked_cases():
 
 
 def test_a_generator_and_an_evaluator_train_and_load(data, tmp_path, monkeypatch):
-    monkeypatch.setattr(train_generators, "BATCH_COLUMNS", 64)
+    monkeypatch.setattr(train_generators, "WRITERS_A_BATCH", 16)
     monkeypatch.setattr(train_evaluators, "BATCH", 4)
     command = ["lab", "train", "generator", "autoencoder", "deepwriter", "--data", str(data), "--steps", "2"]
     assert CliRunner().invoke(app, [*command, "-o", str(tmp_path)], catch_exceptions=False).exit_code == 0

@@ -241,6 +241,18 @@ def test_a_page_gets_one_other_pen_but_faint_words_never_fade():
         image[8:56, np.arange(160) % 20 < width] = grey
         return image
 
-    bold, pencil = word(10, 7), word(170, 2)
+    bold, pencil = word(10, 7), word(160, 2)
     assert other_pens([bold, bold, pencil]).tolist() == [[-1, -1], [-1, -1], [1, 1]]
     assert other_pens([pencil, pencil, bold]).tolist() == [[1, 1]] * 3
+    assert other_pens([bold, bold, word(215, 4)])[2, 1] == 0  # writing that shows through stays as faint
+
+
+def test_reading_words_goes_on_when_the_gpu_has_little_room():
+    class Cramped(torch.nn.Linear):
+        def forward(self, words):
+            if len(words) > 2:
+                raise torch.OutOfMemoryError
+            return words.mean((2, 3))
+
+    words = [np.full((64, 90), grey, np.uint8) for grey in range(0, 255, 51)]
+    assert embed(Cramped(1, 1), words)[:, 0] == pytest.approx([0, 0.2, 0.4, 0.6, 0.8])

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from inkshield.protection.forgers_view import ForgersView, Imitation
 
 SIDES = ("From the original", "From the copy")
-ABOUT = "This is {name}, the model that the protection was aimed at. Another model will be fooled less."
+ABOUT = "This is {name}. Another model may be fooled less."
 GAP = 18
 
 

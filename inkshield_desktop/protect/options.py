@@ -20,9 +20,9 @@ from inkshield_desktop.widgets.path_choice import PathChoice
 
 _EVIDENCE = "An examiner would misjudge the pen and line quality from the copy, so keep the original."
 ABOUT = {
-    "light": "Shades stroke edges and moves nothing. It hardly stops a generator that it wasn't aimed at.",
-    "balanced": f"Looks as if written with another pen, and moves strokes slightly. {_EVIDENCE}",
-    "strong": f"Changes the pen and moves strokes further, which shows. {_EVIDENCE}",
+    "light": "Shades stroke edges and moves nothing. It hardly stops a generator.",
+    "balanced": f"Looks as if written with another pen, held less evenly. {_EVIDENCE}",
+    "strong": f"Changes the pen further and bends strokes, which shows. {_EVIDENCE}",
     "paper": "The published method, for comparison. Takes minutes a page, after a 59 MB download.",
 }
 
@@ -41,6 +41,7 @@ PARAMETERS = {
     "decoy_percentile": Parameter("Decoy percentile \N{GREEK SMALL LETTER RHO}", 100, 0),
     "attraction": Parameter("Decoy attraction", 1, 2),
     "repulsion": Parameter("Writer repulsion", 1, 2),
+    "generator_share": Parameter("Generator's share", 1, 2),
     "generation_weight": Parameter("Generation weight", 1, 2),
     "texts": Parameter("Texts K", 1, 0),
     "perceptual_threshold": Parameter("Visibility limit \N{GREEK SMALL LETTER TAU}", 1, 3),

@@ -36,6 +36,9 @@ def train(
         typer.Option("--output", "-o", help="For weights and checkpoints; by default in the cache."),
     ] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="Replaces each recipe's number of steps.")] = None,
+    minutes: Annotated[
+        float | None, typer.Option(min=0.01, help="Fits each model's schedule into this time.")
+    ] = None,
     device: Device = Device.auto,
 ) -> None:
     """Train models. Run the same command again to resume."""
@@ -43,7 +46,7 @@ def train(
     from inkshield.lab.training import train_models
 
     folder = output or user_folder("cache") / "training"
-    train_models(models or [], data, folder, steps, pick_device(device), say)
+    train_models(models or [], data, folder, steps, minutes, pick_device(device), say)
     results.print(f"The weights are in {folder}")
 
 

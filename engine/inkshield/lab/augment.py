@@ -1,87 +1,83 @@
-"""Training views of a word: what cropping, scanning and sharing do to it."""
+"""Turns writers into invented ones, so that a model learns to read styles and not to recall them."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
-import cv2
 import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
 
-from inkshield.mimicry.autoencoder import CELL
-from inkshield.mimicry.crops import repeated_to, resized, to_height
+from inkshield.mimicry.crops import LEVELLED_INK, resized
 from inkshield.mimicry.encoder import WORD_HEIGHT
-from inkshield.mimicry.lettering import columns_of
-from inkshield.protection.sharing import recompressed
 
-VIEW_WIDTH = 128
-
-# (slant, stretch, ink gamma). Each turns every writer into one more, for a few hundred are too few to
-# learn what generally tells hands apart.
-HANDS = ((0.0, 1.0, 1.0), (0.3, 1.18, 1.45), (-0.3, 0.85, 0.7))
+LOWEST_SCAN = 16  # pixels
 
 
-def softened(word: np.ndarray, height: int) -> np.ndarray:
-    """The word as a scan of lower resolution gives it."""
-    return resized(to_height(word, height), word.shape[1], word.shape[0])
+def sometimes(values: Tensor, chance: float) -> Tensor:
+    return values * (torch.rand_like(values) < chance)
 
 
-def training_view(word: np.ndarray, hand: int, rng: np.random.Generator) -> np.ndarray:
-    """A random 64 x 128 view, from 0 to 1, of an 8-bit word that is 64 px high."""
-    slant, stretch, gamma = HANDS[hand]
-    zoom = rng.uniform(0.85, 1.08)
-    across = zoom * stretch * rng.uniform(0.96, 1.04)
-    width = max(16, round(word.shape[1] * across + abs(slant) * 24))
-    linear = np.array([[across, -slant + rng.normal(0, 0.02)], [rng.normal(0, 0.015), zoom]])
-    centre = np.array([width / 2, WORD_HEIGHT / 2 + rng.uniform(-3, 3)])
-    matrix = np.c_[linear, centre - linear @ (word.shape[1] / 2, WORD_HEIGHT / 2)]
-    view = cv2.warpAffine(word, matrix, (width, WORD_HEIGHT), flags=cv2.INTER_CUBIC, borderValue=(255,))
-    spare = width - VIEW_WIDTH
-    view = repeated_to(view, VIEW_WIDTH, int(rng.integers(spare + 1 if spare >= 0 else width)))
-    if rng.random() < 0.65:
-        view = softened(view, int(rng.integers(24, 58)))
-    if rng.random() < 0.1:
-        view = recompressed(view, int(rng.integers(50, 95)))
-    white = rng.uniform(235, 255) if rng.random() < 0.2 else 255  # as when the paper is levelled
-    tones = np.minimum(np.arange(256) / white, 1) ** (gamma * rng.lognormal(0, 0.04))
-    grey = cv2.LUT(view, tones.astype(np.float32))
-    if rng.random() < 0.2:
-        noise = rng.standard_normal(grey.shape, np.float32) * rng.uniform(0, 0.04)
-        grey = np.clip(grey + noise * (grey < 0.92), 0, 1)
-    return grey
+class Hands(NamedTuple):
+    """One (N, 1, 1, 1) tensor each. All zeros leave a word as it is."""
 
-
-@dataclass(frozen=True)
-class Hand:
-    """Turns a writer into an invented one, so that a generator learns to read styles, not recall them."""
-
-    slant: float = 0.0
-    stretch: float = 1.0
-    gamma: float = 1.0
-    weight: float = 0.0  # the share of a pixel added to each side of a stroke
-    height: int = WORD_HEIGHT  # of the scan
+    slant: Tensor
+    stretch: Tensor  # a logarithm, like `gain` and `gamma`
+    weight: Tensor  # the share of a pixel added to each side of a stroke
+    gain: Tensor
+    gamma: Tensor
+    coarseness: Tensor  # the share of the scan's resolution that is lost
+    flat: Tensor  # 1 for ink that was binarised and redrawn in one grey
 
     @classmethod
-    def drawn(cls, rng: np.random.Generator) -> Hand:
-        spread = rng.normal(0, (0.17, 0.1, 0.2, 0.3)).clip(-1, 1)
-        height = int(rng.integers(26, 48)) if rng.random() < 0.65 else WORD_HEIGHT
-        return cls(spread[0], np.exp(spread[1]), np.exp(spread[2]), spread[3], height)
+    def drawn(cls, count: int, device: torch.device) -> Hands:
+        normal = torch.randn(5, count, 1, 1, 1, device=device).clamp(-2.3, 2.3)
+        invented, coarse, flat = torch.rand(3, count, 1, 1, 1, device=device)
+        spreads = zip(normal * (invented < 0.8), (0.16, 0.1, 0.4, 0.2, 0.18), strict=True)
+        slant, stretch, weight, gain, gamma = (draw * spread for draw, spread in spreads)
+        coarseness = sometimes(0.3 + 0.3 * coarse, 0.6)
+        return cls(slant, stretch, weight, gain, gamma, coarseness, (flat < 0.06).float())
 
-    def writes(self, word: np.ndarray) -> np.ndarray:
-        """An 8-bit word in this hand, 64 px high."""
-        word = to_height(word)
-        width = round(word.shape[1] * self.stretch + abs(self.slant) * WORD_HEIGHT) + 2
-        matrix = np.array([[self.stretch, -self.slant, max(0, self.slant) * WORD_HEIGHT], [0, 1, 0]])
-        word = cv2.warpAffine(word, matrix, (width, WORD_HEIGHT), flags=cv2.INTER_CUBIC, borderValue=(255,))
-        inked = np.flatnonzero(word.min(0) < 200)
-        if len(inked) > 4:
-            word = word[:, max(0, inked[0] - 1) : inked[-1] + 2]
-        cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-        bolder = (cv2.erode if self.weight > 0 else cv2.dilate)(word, cross)
-        word = cv2.addWeighted(word, 1 - abs(self.weight), bolder, abs(self.weight), 0)
-        tones = 255 * (np.arange(256) / 255) ** self.gamma
-        return cv2.LUT(softened(word, self.height), tones.round().astype(np.uint8))
+    def rows(self, picked: Tensor) -> Hands:
+        return Hands(*(values[picked] for values in self))
+
+    def inked(self, ink: Tensor, scan_heights: Tensor) -> Tensor:
+        """Words (N, 1, 64, width; ink 1, paper 0) as these pens and scanners would give them."""
+        sign = self.weight.sign()
+        ink = ink.lerp(sign * _dilated(sign * ink), 0.85 * self.weight.abs())
+        ink = 1 - (1 - ink * self.gain.exp()).clamp(0, 1) ** self.gamma.exp()
+        ink = softened(ink, scan_heights * (1 - self.coarseness))
+        strokes = (ink > 0.4 * ink.amax((2, 3), keepdim=True)) * (1 - LEVELLED_INK / 255)
+        for _ in range(3):
+            strokes = F.avg_pool2d(strokes, 3, 1, 1).lerp(strokes, 0.5)
+        return ink.lerp(strokes, self.flat)
 
 
-def on_canvas(word: np.ndarray, text: str) -> np.ndarray:
-    """A word stretched to the width at which the generators write its text."""
-    return cv2.resize(word, (CELL * columns_of(text), WORD_HEIGHT), interpolation=cv2.INTER_AREA)
+def _dilated(image: Tensor) -> Tensor:
+    return F.max_pool2d(image, 3, 1, 1)
+
+
+@cache
+def _softenings(side: int, device: torch.device) -> Tensor:
+    """(65, side, side): for each scan height, the matrix that shrinks a line and enlarges it again."""
+    same = np.eye(side, dtype=np.float32)
+    sizes = (round(side * max(LOWEST_SCAN, height) / WORD_HEIGHT) for height in range(WORD_HEIGHT + 1))
+    return torch.from_numpy(np.stack([resized(resized(same, side, n), side, side) for n in sizes])).to(device)
+
+
+def softened(ink: Tensor, heights: Tensor) -> Tensor:
+    """As if each word had been scanned at that height, then enlarged."""
+    picked = heights.view(-1, 1).clamp(max=WORD_HEIGHT).long()
+    down, across = (_softenings(side, ink.device)[picked] for side in ink.shape[2:])
+    with torch.autocast(ink.device.type, enabled=False):
+        return (down @ ink @ across.mT).clamp(0, 1)
+
+
+def worn(ink: Tensor, scan_heights: Tensor) -> Tensor:
+    """What sharing and a forger's clean-up do to a reference, but not to the hand behind it."""
+    halving, whitening, noise = torch.rand(3, len(ink), 1, 1, 1, device=ink.device)
+    ink = softened(ink, torch.where(halving < 0.15, scan_heights / 2, WORD_HEIGHT))
+    ink = 1 - (1 - ink) / (1 - sometimes(0.08 * whitening, 0.2))
+    return (ink + sometimes(0.04 * noise, 0.2) * torch.randn_like(ink) * (ink > 0.08)).clamp(0, 1)

@@ -102,7 +102,7 @@ ADAPTATIONS: dict[str, Objective] = {
 class Adapted(Optimiser):
     objective: Objective = photoguard
     texts: tuple[str, ...] = ()
-    replays = False  # their steps ask the host what to do
+    replays: bool = False  # their steps ask the host what to do
 
     def terms(self, crops: list[np.ndarray], pause: Pause) -> list[Term]:
         return [

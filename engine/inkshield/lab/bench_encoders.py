@@ -7,7 +7,7 @@ import numpy as np
 from inkshield.lab.retrieval import word_ranks
 from inkshield.lab.tables import Bench, markdown, percent
 from inkshield.lab.words import by_writer, read_words
-from inkshield.mimicry.crops import embed
+from inkshield.mimicry.crops import binarised, embed
 from inkshield.mimicry.embedded import CHECKER, SURROGATES, load_reader
 
 DRAWS = 10
@@ -17,8 +17,12 @@ def bench_encoders(setup: Bench) -> str:
     words = [
         w for w in read_words(setup.data, "iam-train" if setup.val else "iam-test") if w.split != "train"
     ]
+    images = [word.image for word in words]
+    plain = [binarised(image) for image in images]  # as the checker reads them
     styles = {
-        name: embed(load_reader(name, setup.device, setup.weights).encoder, [word.image for word in words])
+        name: embed(
+            load_reader(name, setup.device, setup.weights).encoder, plain if name == CHECKER else images
+        )
         for name in (*SURROGATES, CHECKER)
     }
     styles["the surrogates together"] = np.concatenate([styles[name] for name in SURROGATES], 1)

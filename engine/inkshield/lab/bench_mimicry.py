@@ -14,16 +14,18 @@ from inkshield.lab.baselines import ADAPTATIONS, BASELINE, CONTROLS, Adapted
 from inkshield.lab.forgery import Images, top_rates, with_interval
 from inkshield.lab.held_out import REFEREE
 from inkshield.lab.plots import scatter_plot
-from inkshield.lab.quality import Distances, Transcriber, can_read, error_rate
+from inkshield.lab.quality import Distances, Transcriber, can_read, error_rate, error_rise
+from inkshield.lab.retrieval import suppression
 from inkshield.lab.tables import Bench, markdown
 from inkshield.lab.treatments import TREATMENTS
-from inkshield.lab.trial_ground import HELD_OUT, PAPERS_JUDGES, SURROGATE, Method, TrialGround
+from inkshield.lab.trial_ground import CANDIDATES, HELD_OUT, PAPERS_JUDGES, SURROGATE, Method, TrialGround
 from inkshield.lab.visibility import load_trunks, mean_lpips, pixel_measures
-from inkshield.protection.report import Found
+from inkshield.protection.report import VERDICTS, Found
 from inkshield.protection.settings import DEFAULT_STRENGTH, STRENGTHS
 
 METHODS = ("clean", *CONTROLS, *ADAPTATIONS, *STRENGTHS)
 SLOW_SHARE = 8  # on a CPU, a method with LPIPS in its loop protects one writer in this many
+TRACKED = ("as saved", "binarised")
 LINES_READ = 32  # of generated words, for each method
 
 
@@ -34,7 +36,9 @@ class Row:
     removed: dict[str, str] = field(default_factory=dict)
     looks: dict[str, str] = field(default_factory=dict)
     point: tuple[float, float] = (0, 0)  # LPIPS, and the held-out Top-5 removed
-    check: tuple[float, float] = (0, 0)  # the app's figure, and the lesser of as saved and levelled
+    check: tuple[float, float] = (0, 0)  # the app's figure, and the held-out one after binarising
+    # For each copy: the app's status, and the held-out Top-5 rates before and after, by `TRACKED` treatment.
+    copies: list[tuple[str, np.ndarray]] = field(default_factory=list)
 
 
 class Measure(TrialGround):
@@ -60,6 +64,15 @@ class Measure(TrialGround):
     @cached_property
     def _default_lpips(self) -> float:
         return self._lpips(self.method(DEFAULT_STRENGTH))
+
+    def _errors(self, images: Images) -> np.ndarray:
+        assert self._transcriber
+        lines = [sheet.cut(image) for sheet, image in zip(self.sheets, images, strict=True)]
+        return self._transcriber.errors(lines, [sheet.texts for sheet in self.sheets])
+
+    @cached_property
+    def _clean_errors(self) -> np.ndarray:
+        return self._errors([sheet.page.look for sheet in self.sheets])
 
     def _matched(self, name: str) -> Method:
         """A control, at the amount that makes it as visible as the default strength."""
@@ -103,10 +116,10 @@ class Measure(TrialGround):
             self._add_removal(row, images, hands, found)
             self._add_visibility(row, images, hands)
         if self._transcriber and not slow:  # these can't be compared between sets of writers
-            lines = [self.sheets[hand].cut(image) for hand, image in zip(hands, images, strict=True)]
-            if name == "clean" or (name in STRENGTHS and STRENGTHS[name].moves_edges):
-                texts = [self.sheets[hand].texts for hand in hands]
-                row.looks["CER, references"] = error_rate(self._transcriber.errors(lines, texts))
+            if name == "clean":
+                row.looks["CER, references"] = error_rate(self._clean_errors)
+            elif name in STRENGTHS and STRENGTHS[name].moves_edges:
+                row.looks["CER, references"] = error_rise(self._clean_errors, self._errors(images))
             texts = [self.texts[hand][:4] for hand in hands[:LINES_READ]]
             lines = [own[:4] for own in forged[SURROGATE][:LINES_READ]]
             row.looks["CER, generated"] = error_rate(self._transcriber.errors(lines, texts))
@@ -117,24 +130,32 @@ class Measure(TrialGround):
     def _add_removal(
         self, row: Row, images: Images, hands: Sequence[int], found: dict[str, np.ndarray]
     ) -> None:
+        after = {(generator, "as saved"): ranks for generator, ranks in found.items()}
+        after |= {
+            (HELD_OUT, each): self.ranks(HELD_OUT, images, hands, each) for each in list(TREATMENTS)[1:]
+        }
+
+        def pair(generator: str, treatment: str, judges: slice = PAPERS_JUDGES) -> np.ndarray:
+            clean = self.clean_ranks(generator, hands, treatment)
+            return np.stack([clean[judges], after[generator, treatment][judges]])
+
         def removed(
             generator: str, treatment: str = "as saved", judges: slice = PAPERS_JUDGES, top: int = 5
         ) -> tuple[float, float, float]:
-            after = found[generator]
-            if treatment != "as saved":
-                after = self.ranks(generator, images, hands, treatment)
-            return self.panel.removed(
-                self.clean_ranks(generator, hands, treatment)[judges], after[judges], top
-            )
+            clean, protected = pair(generator, treatment, judges)
+            return self.panel.removed(clean, protected, top)
 
         cells = {SURROGATE: removed(SURROGATE)} | {each: removed(HELD_OUT, each) for each in TREATMENTS}
         cells["Top-1"] = removed(HELD_OUT, top=1)
         if REFEREE in self.panel.judges:
             cells["by the referee"] = removed(HELD_OUT, judges=slice(2, None))
         row.removed = {column: with_interval(figures) for column, figures in cells.items()}
-        check = sum(self.checked(images, hands), Found())
+        reports = self.checked(images, hands)
+        check = sum((report.found for report in reports), Found())
         in_app = 100 * (1 - check.after / max(1, check.before))
-        row.check = in_app, min(cells["as saved"][0], cells["levelled"][0])
+        row.check = in_app, cells["binarised"][0]
+        rates = np.stack([(pair(HELD_OUT, each) <= 5).mean((1, 3)).T for each in TRACKED], 1)
+        row.copies = [(report.status, own) for report, own in zip(reports, rates, strict=True)]
         row.removed["in-app"], row.point = f"{in_app:z.0f}", (0, cells["as saved"][0])
 
     def _add_visibility(self, row: Row, images: Images, hands: Sequence[int]) -> None:
@@ -155,12 +176,21 @@ def tables(rows: list[Row]) -> str:
         ),
         markdown("Visibility and quality", [{"method": r.method} | r.looks for r in [*rest, clean]]),
     ]
-    if len(rest) > 2:
-        agreement = np.corrcoef([r.check for r in rest], rowvar=False)[0, 1]
-        parts.append(
-            f"The in-app figure and the held-out generator's correlate at {agreement:.2f} over methods."
-        )
-    return "\n\n".join(parts)
+    return "\n\n".join([*parts, _tracking(rest)] if len(rest) > 2 else parts)
+
+
+def _tracking(rows: list[Row]) -> str:
+    lines = []
+    for status in VERDICTS:
+        if rates := [own for row in rows for said, own in row.copies if said == status]:
+            before, after = np.mean(rates, 0).T
+            removed = 100 * suppression(before, after, 5 / CANDIDATES)
+            cells = {each: f"{value:z.0f}" for each, value in zip(TRACKED, removed, strict=True)}
+            lines.append({"the app says": status, "copies": f"{len(rates):,}"} | cells)
+    agreement = np.corrcoef([row.check for row in rows], rowvar=False)[0, 1]
+    return markdown(
+        f"Held-out Top-5 removed, %. Over methods, in-app and binarised correlate at {agreement:.2f}", lines
+    )
 
 
 def plot(rows: list[Row]) -> str:

@@ -81,7 +81,7 @@ def bench_pages(setup: Bench) -> str:
         copies = [optimiser.protect(known.page, layout) for known, layout in zip(pages, layouts, strict=True)]
         after = shared([copy.look for copy in copies])
         found = [check.report(copy).found for check, copy in zip(checks, copies, strict=True)]
-        hits = [(own["as saved"] <= 5).mean((0, 2)) for own in (before, after)]
+        hits = [(own["binarised"] <= 5).mean((0, 2)) for own in (before, after)]
         kept += [(f.after / max(1, f.before), b / max(a, 0.01)) for f, a, b in zip(found, *hits, strict=True)]
         cells = {name: with_interval(panel.removed(before[name], after[name])) for name in SHARING}
         in_app = 1 - sum(f.after for f in found) / max(1, sum(f.before for f in found))
@@ -90,4 +90,4 @@ def bench_pages(setup: Bench) -> str:
         f"Top-5 removed, %, among {panel.size} writers; {len(pages)} pages, {DRAWS * TEXTS} words from each"
     )
     agreement = f"{np.corrcoef(kept, rowvar=False)[0, 1]:.2f} over {len(kept)} copies"
-    return f"{markdown(title, rows)}\n\nThe in-app share and the forger's correlate at {agreement}."
+    return f"{markdown(title, rows)}\n\nIn-app and binarised shares correlate at {agreement}."

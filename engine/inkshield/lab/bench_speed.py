@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
-from timeit import repeat, timeit
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from timeit import repeat
 
 import torch
 from torch.utils.flop_counter import FlopCounterMode
@@ -13,42 +16,56 @@ from inkshield.lab.pages import scanned_pages
 from inkshield.lab.tables import Bench, markdown
 from inkshield.protection.layout import find_layout
 from inkshield.protection.optimise import Optimiser
+from inkshield.protection.pipeline import protect_file
 from inkshield.protection.settings import STRENGTHS
 
-SIDE = 2048
+SIDES = {"cpu": 2048, "cuda": 8192, "mps": 4096}
 SLOW_WORDS = 6  # all that a strength with LPIPS in its loop is timed on
 
 
 def peak_rate(device: torch.device) -> float:
     """Operations a second in a large matrix product, at the precision that the models use."""
-    matrix = torch.randn(SIDE, SIDE, device=device, requires_grad=True)  # so that its cast is cached
+    side = SIDES[device.type]
+    matrix = torch.randn(side, side, device=device, requires_grad=True)  # so that its cast is cached
     with mixed_precision(device), torch.no_grad():
-        return 2 * SIDE**3 / min(repeat(lambda: (matrix @ matrix)[0, 0].item(), number=1, repeat=12))
+        return 2 * side**3 / min(repeat(lambda: (matrix @ matrix)[0, 0].item(), number=1, repeat=12))
 
 
 def bench_speed(setup: Bench) -> str:
-    page = scanned_pages(setup.data)[0].page
-    whole, peak = find_layout(page), peak_rate(setup.device)
+    known, device = scanned_pages(setup.data)[0], setup.device
+    page, whole, peak = known.page, find_layout(known.page), peak_rate(device)
+
+    def fastest(run: Callable[[], object]) -> float:
+        return min(repeat(run, number=1, repeat=1 if device.type == "cpu" else 3))
 
     def row(strength: str) -> dict[str, str]:
         settings = STRENGTHS[strength]
         words = whole.words[:: len(whole.words) // SLOW_WORDS] if settings.lpips else whole.words
-        optimiser, layout = (
-            Optimiser(settings, setup.device, weights=setup.weights),
-            replace(whole, words=words),
+        layout = replace(whole, words=words)
+        plain, usual = (
+            Optimiser(settings, device, weights=setup.weights, replays=on) for on in (False, True)
         )
         with FlopCounterMode(display=False) as counter:  # this run also warms everything up
-            optimiser.protect(page, layout)
-        seconds, work = timeit(lambda: optimiser.protect(page, layout), number=1), counter.get_total_flops()
-        return {
+            plain.protect(page, layout)
+        seconds, work = fastest(lambda: usual.protect(page, layout)), counter.get_total_flops()
+        cells = {
             "strength": strength,
             "words": str(len(words)),
-            "s a word": f"{seconds / len(words):.3f}",
+            "s a word": f"{seconds / len(words):.2g}",
             "GFLOP a word": f"{work / len(words) / 1e9:.0f}",
-            "% of peak": f"{100 * work / seconds / peak:.0f}",
+            "% of peak": f"{100 * work / seconds / peak:.2g}",
         }
+        if device.type == "cuda":
+            cells["s a word, without graphs"] = (
+                f"{fastest(lambda: plain.protect(page, layout)) / len(words):.2g}"
+            )
+        if device.type == "cuda" and not settings.lpips:
+            with TemporaryDirectory() as folder:
+                target = Path(folder) / "copy.png"
+                cells["s from file to file"] = (
+                    f"{fastest(lambda: protect_file(known.path, target, settings)):.2f}"
+                )
+        return cells
 
     rows = [row(strength) for strength in setup.strengths or STRENGTHS]
-    return markdown(
-        f"The optimiser alone, on the {describe(setup.device)}; peak {peak / 1e9:.0f} GFLOP/s", rows
-    )
+    return markdown(f"The optimiser alone, on the {describe(device)}; peak {peak / 1e9:.0f} GFLOP/s", rows)

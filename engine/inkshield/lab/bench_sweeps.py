@@ -17,9 +17,9 @@ SHORT_PAPER = replace(STRENGTHS["paper"], steps=6, step_size=6 / 255)
 WITHOUT: dict[str, dict[str, Any]] = {
     "without decoy attraction": {"attraction": 0},
     "without writer repulsion": {"repulsion": 0},
-    "without the generation term": {"generation_weight": 0},
 }
 SWEEPS: dict[str, dict[str, Any]] = {
+    "without the generation term": {"generation_weight": 0},
     **{f"decoy percentile {n}": {"decoy_percentile": n / 100} for n in (5, 50)},
     **{f"budget {n}/255": {"budget": n / 255} for n in (4, 8, 24)},
     **{f"{n} steps": {"steps": n} for n in (2, 20)},
@@ -28,6 +28,7 @@ SWEEPS: dict[str, dict[str, Any]] = {
     **{f"LPIPS weight {n}": {"perceptual_weight": n} for n in (0, 10)},
 }
 PARTS: dict[str, dict[str, Any]] = {
+    "also aimed at the generator, with Eq. 8": {"generator_share": 1},
     "without the other pen": {"pen_swell": 0, "pen_tone": 0},
     "without levelling": {"levelling": False},
     "the other pen alone": {"steps": 1, "step_size": 0.1 / 255, "shift": 0, "swell": 0, "tone": 0},

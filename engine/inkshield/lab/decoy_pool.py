@@ -12,10 +12,9 @@ from safetensors.numpy import save
 from inkshield.documents.page import turned
 from inkshield.files import atomic_write
 from inkshield.lab.words import Word, by_writer
-from inkshield.mimicry.crops import embed, repeated_to, to_height, unit
+from inkshield.mimicry.crops import binarised, embed, repeated_to, to_height, unit
 from inkshield.mimicry.embedded import CHECKER, SURROGATES
 from inkshield.mimicry.encoder import StyleEncoder
-from inkshield.protection.check import as_checked
 from inkshield.protection.surrogates import WORDS_A_ROW
 
 WORDS_A_DECOY = 24
@@ -32,7 +31,7 @@ def write_decoy_pool(words: list[Word], folder: Path, device: torch.device) -> N
     for name in (*SURROGATES, CHECKER):
         if (path := folder / f"{name}.safetensors").exists():
             encoder = StyleEncoder.load(path).to(device)
-            styles = embed(encoder, list(map(as_checked, images)) if name == CHECKER else images)
+            styles = embed(encoder, list(map(binarised, images)) if name == CHECKER else images)
             pools[f"{name}.upright"] = _upright_probe(
                 *(embed(encoder, [turned(image, turns) for image in images[::4]]) for turns in (0, 2))
             )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,10 +25,15 @@ class Schedule:
     rate: float = 2e-3
     decay: float = 0.1
     seed: int = 0
+    minutes: float = math.inf  # on a rented machine, the rate falls in time for this
 
-    def rate_at(self, step: int) -> float:
+    def share_done(self, step: int, seconds: float) -> float:
+        return max(step / self.steps, seconds / 60 / self.minutes)
+
+    def rate_at(self, step: int, seconds: float) -> float:
         """A short warm-up, a plateau, and a straight fall over the last 70%."""
-        return self.rate * min((step + 1) / min(50, self.steps), 1, (self.steps - step) / (0.7 * self.steps))
+        falling = max(0, 1 - self.share_done(step, seconds)) / 0.7
+        return self.rate * min((step + 1) / min(50, self.steps), 1, falling)
 
 
 def _as_matrix(weight: Tensor) -> Tensor:
@@ -53,10 +59,10 @@ def fit(
         ),
         torch.optim.AdamW([p for p in trained if p not in matrices], weight_decay=0),
     ]
-    done = 0
+    done, spent = 0, 0.0
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=device, weights_only=True)
-        done = saved["step"]
+        done, spent = saved["step"], saved.get("seconds", 0.0)
         if done > schedule.steps:
             raise InkShieldError(f"{checkpoint} is already at step {done}. Delete it to start again.")
         model.load_state_dict(saved["model"])
@@ -66,7 +72,8 @@ def fit(
 
     model.train()
     saved_at, losses = time.monotonic(), []
-    for step in range(done, schedule.steps):
+    started, step = saved_at - spent, done
+    while schedule.share_done(step, spent) < 1:
         rng = np.random.default_rng([schedule.seed, step])
         torch.manual_seed(int(rng.integers(2**62)))
         model.zero_grad()
@@ -77,12 +84,13 @@ def fit(
         for weight, matrix in matrices.items():
             matrix.grad = None if weight.grad is None else _as_matrix(weight.grad)
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = schedule.rate_at(step)
+            optimiser.param_groups[0]["lr"] = schedule.rate_at(step, spent)
             optimiser.step()
-        if time.monotonic() - saved_at > SAVE_EVERY_SECONDS or step + 1 == schedule.steps:
-            states = [optimiser.state_dict() for optimiser in optimisers]
+        step, spent = step + 1, time.monotonic() - started
+        if time.monotonic() - saved_at > SAVE_EVERY_SECONDS or schedule.share_done(step, spent) >= 1:
+            states = {"model": model.state_dict(), "optimisers": [own.state_dict() for own in optimisers]}
             with atomic_write(checkpoint) as file:
-                torch.save({"step": step + 1, "model": model.state_dict(), "optimisers": states}, file)
-            log(f"step {step + 1}/{schedule.steps}  loss {torch.stack(losses).mean():.3f}")
+                torch.save({"step": step, "seconds": spent, **states}, file)
+            log(f"step {step}/{schedule.steps}  loss {torch.stack(losses).mean():.3f}")
             saved_at, losses = time.monotonic(), []
     model.eval()

@@ -16,7 +16,7 @@ from inkshield.mimicry.flow import FlowGenerator
 from inkshield.mimicry.lettering import columns_of
 
 Images = list[np.ndarray]
-BATCH = 24
+BATCH = 64
 
 
 def dealt(texts: Sequence[str], hands: int, count: int) -> list[list[str]]:

@@ -17,7 +17,7 @@ from inkshield.weights import load_frozen
 @dataclass(frozen=True)
 class MobileConfig:
     # Expansion, channels, blocks and stride of each stage.
-    stages: tuple[tuple[int, int, int, int], ...] = ((1, 32, 1, 2), (3, 48, 2, 2), (4, 96, 2, 2))
+    stages: tuple[tuple[int, int, int, int], ...] = ((1, 32, 1, 2), (3, 64, 2, 2), (4, 128, 3, 2))
 
 
 class MobileEncoder(nn.Module):

@@ -23,6 +23,7 @@ class KnownPage:
     page: Page
     boxes: list[Box]
     texts: list[str]
+    path: Path = Path()  # of a scan
 
 
 def scanned_pages(data: Path) -> list[KnownPage]:
@@ -33,7 +34,11 @@ def scanned_pages(data: Path) -> list[KnownPage]:
         own = [row for row in rows if row["file"] == name]
         boxes = [Box(*(int(row[side]) for side in Box._fields)) for row in own]
         with open_document(data / "pages" / name) as document:
-            pages.append(KnownPage(own[0]["writer"], document.page(0), boxes, [row["text"] for row in own]))
+            pages.append(
+                KnownPage(
+                    own[0]["writer"], document.page(0), boxes, [row["text"] for row in own], document.path
+                )
+            )
     return pages
 
 

@@ -35,9 +35,9 @@ class Group:
     writers: dict[str, list[Ink]]
 
 
-def read_groups(data: Path, split: str) -> list[Group]:
+def read_groups(data: Path, split: str, sets: tuple[str, ...] = SETS) -> list[Group]:
     groups = []
-    for name in SETS:
+    for name in sets:
         path = data / "pen" / f"{name}.parquet"
         if not path.is_file():
             raise InkShieldError(f"{path} is missing. --data names the folder that holds pen/.")

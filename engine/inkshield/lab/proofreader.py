@@ -35,10 +35,10 @@ class Proofreader(nn.Module):
         )
         return losses / lengths.to(losses.device)
 
-    def loss(self, real: Tensor, guessed: Tensor, texts: list[str]) -> Tensor:
-        """Teaches this model from the real latents, and whatever made the guesses from this model."""
+    def loss(self, real: Tensor, guessed: Tensor, texts: list[str], told: Tensor) -> Tensor:
+        """Teaches this model from the real latents, and from it whatever was `told` the texts and guessed."""
         own = self(real + torch.rand_like(real[:, :1, :1, :1]) * 0.7 * torch.randn_like(real), texts)
         frozen = {name: weight.detach() for name, weight in self.named_parameters()}
         theirs = torch.func.functional_call(self, frozen, (guessed, texts))
         # Its opinion counts only where it can read the real word, which also passes over wrong labels.
-        return own.mean() + (own.detach().neg().exp() * theirs).mean()
+        return own.mean() + (own.detach().neg().exp() * theirs * told).mean()

@@ -58,6 +58,14 @@ def error_rate(errors: np.ndarray) -> str:
     return f"{100 * errors[:, 0].sum() / errors[:, 1].sum():.1f}"
 
 
+def error_rise(clean: np.ndarray, changed: np.ndarray) -> str:
+    """In points, with its 95% interval over lines."""
+    rise, sizes = 100 * (changed - clean)[:, 0], clean[:, 1]
+    draws = np.random.default_rng(0).integers(len(rise), size=(2000, len(rise)))
+    low, high = np.quantile(rise[draws].sum(1) / sizes[draws].sum(1), [0.025, 0.975])
+    return f"{rise.sum() / sizes.sum():+.1f} ({low:+.1f} to {high:+.1f})"
+
+
 class Distances:
     """In the manner of FID and HWD, but both on the last pooled layer of ImageNet's ResNet-18."""
 

@@ -9,39 +9,38 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from inkshield.lab.augment import Hand, on_canvas
+from inkshield.lab.augment import Hands
 from inkshield.lab.fit import Schedule, fit
-from inkshield.lab.words import Word
-from inkshield.mimicry.autoencoder import Autoencoder, AutoencoderConfig
-from inkshield.mimicry.crops import repeated_to
-from inkshield.mimicry.lettering import can_write
+from inkshield.lab.stock import Stock, batch_size
+from inkshield.mimicry.autoencoder import CELL, Autoencoder, AutoencoderConfig
+from inkshield.mimicry.lettering import can_write, columns_of
 
 SCHEDULE = Schedule(4000, rate=2e-3, decay=0.02, seed=4)
-BATCH = 32
-CROP = 64
+BATCH = 160
+COLUMNS = (8, 12, 16, 22)
 LATENT_NOISE = 0.25  # so that the decoder forgives a denoiser's errors
 
 
 def train_autoencoder(
-    schedule: Schedule, words: list[Word], checkpoint: Path, device: torch.device, log: Callable[[str], None]
+    schedule: Schedule, stock: Stock, checkpoint: Path, log: Callable[[str], None]
 ) -> Autoencoder:
     torch.manual_seed(schedule.seed)
+    device, count = stock.device, batch_size(BATCH, stock.device)
     model = Autoencoder(AutoencoderConfig()).to(device)
-    words = [word for word in words if can_write(word.text)]
-
-    def crop(word: Word, rng: np.random.Generator) -> np.ndarray:
-        canvas = on_canvas(Hand.drawn(rng).writes(word.image), word.text)
-        return repeated_to(canvas, CROP, int(rng.integers(max(1, canvas.shape[1] - CROP))))
+    columns = np.array([columns_of(word.text) if can_write(word.text) else 0 for word in stock.words])
+    fitting = {n: own for n in COLUMNS if len(own := np.flatnonzero(abs(columns - n) <= 0.25 * n))}
 
     def batch_loss(rng: np.random.Generator) -> Tensor:
-        crops = np.stack([crop(words[i], rng) for i in rng.integers(len(words), size=BATCH)])
-        pixels = torch.from_numpy(crops)[:, None].to(device) / 255
+        width = int(rng.choice(list(fitting)))
+        pixels = stock.canvases(rng.choice(fitting[width], count), Hands.drawn(count, device), CELL * width)[
+            0
+        ]
         latents = model.encode(pixels)
-        noise = LATENT_NOISE * torch.rand(BATCH, 1, 1, 1, device=device) * torch.randn_like(latents)
+        noise = LATENT_NOISE * torch.rand(count, 1, 1, 1, device=device) * torch.randn_like(latents)
         drawn = model.decode(latents + noise)
-        error = torch.where((pixels == 1) & (drawn > 1), 0, drawn - pixels)  # whiter than white is clipped
+        error = torch.where((pixels > 0.998) & (drawn > 1), 0, drawn - pixels)  # whiter than white is clipped
         edges = error.diff(dim=2).abs().mean() + error.diff(dim=3).abs().mean()
-        return 10 * (error.abs().mean() + 4 * error.square().mean() + 0.5 * edges)
+        return 10 * (error.abs().mean() + 4 * error.square().mean() + edges)
 
     fit(model, batch_loss, schedule, checkpoint, log)
     return model

@@ -1,128 +1,117 @@
-"""Recipes for the style encoders."""
+"""Recipes for the style encoders that no generator reads through, and the loss that all encoders share."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from inkshield.lab.augment import HANDS, training_view
+from inkshield.lab.augment import Hands
 from inkshield.lab.fit import Schedule, fit
-from inkshield.lab.mobile_encoder import MobileConfig, MobileEncoder
-from inkshield.lab.words import Word, by_writer
-from inkshield.mimicry.crops import to_height
-from inkshield.mimicry.encoder import STYLE_SIZE, Branch, BranchConfig, EncoderConfig, StyleEncoder
+from inkshield.lab.mobile_encoder import MobileEncoder
+from inkshield.lab.stock import Stock, batch_size
+from inkshield.mimicry.encoder import STYLE_SIZE, BranchConfig, EncoderConfig, StyleEncoder
+from inkshield.protection.tiles import sample
+from inkshield.writers.cmae import contrastive_loss
 
-BATCH = 96
-LOGIT_SCALE = 16.0
-MARGIN = 0.1
+WRITERS_A_BATCH = 128
+VIEWS = 4
+WRITERS_A_HAND = 4  # they share a slant and a pen, so that these alone can't tell them apart
+NAMING = 0.3  # the weight of the real writer's name, which only letter shapes give away
+BEND_CELL = 6
 
 
 @dataclass(frozen=True)
 class Recipe:
-    config: EncoderConfig | MobileConfig
+    config: EncoderConfig
     schedule: Schedule
-    imagenet: bool = False
+    hardening: float = 0.0  # how far, in pixels, a worst-case bend moves the strokes that it learns from
+    binarised: bool = False  # it will only ever see such words
 
 
-RESNET_18 = BranchConfig(64, (64, 128, 256), (2, 2, 2), stem_kernel=7, pooled_stem=True)
-
-# The surrogates differ in shape and seed, so that what fools them all is likelier to fool a stranger.
-# The checker shares nothing with them but the training words.
+# They differ in shape and seed, so that what fools the surrogates is likelier to fool a stranger.
 RECIPES = {
-    "surrogate-a": Recipe(
-        EncoderConfig(
-            low=BranchConfig(32, (48, 96, 192), (1, 1, 1), stem_kernel=3, residual=False),
-            high=BranchConfig(16, (32, 64, 128), (1, 1, 1)),
-        ),
-        Schedule(5000, rate=1e-2, seed=1),
-    ),
     "surrogate-b": Recipe(
-        EncoderConfig(
-            low=BranchConfig(32, (48, 112, 160), (1, 2, 1), stem_kernel=7),
-            high=BranchConfig(16, (32, 64, 128), (1, 1, 1), stem_kernel=3, residual=False),
-        ),
-        Schedule(4500, rate=1e-2, seed=2),
+        EncoderConfig(BranchConfig(32, (48, 112, 160), (1, 2, 1), stem_kernel=7)),
+        Schedule(3950, rate=6e-3, seed=2),
+        hardening=0.5,
     ),
-    "checker": Recipe(EncoderConfig(RESNET_18), Schedule(3000, rate=4e-3, seed=3), imagenet=True),
+    "checker": Recipe(
+        EncoderConfig(BranchConfig(24, (40, 96, 192), (1, 1, 1), residual=False)),
+        Schedule(4300, rate=6e-3, seed=3),
+        hardening=0.4,
+        binarised=True,
+    ),
     "referee": Recipe(
-        EncoderConfig(BranchConfig(24, (48, 96, 192), (1, 1, 1))), Schedule(2200, rate=1e-2, seed=10)
+        EncoderConfig(BranchConfig(24, (48, 96, 192), (1, 1, 1))), Schedule(1770, rate=6e-3, seed=10)
     ),
-    "forger-encoder": Recipe(MobileConfig(), Schedule(2200, rate=1e-2, seed=5)),
 }
 
 
-def start_from_imagenet(branch: Branch) -> None:
-    """Loads ResNet-18 through `layer3`, with its three colour channels summed into one."""
-    source = load_file(hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors"))
-    source["conv1.weight"] = source["conv1.weight"].sum(1, keepdim=True)
-    renames = {
-        r"^stem\.conv": "conv1",
-        r"^stem\.norm": "bn1",
-        r"^stages\.(\d)": lambda match: f"layer{int(match[1]) + 1}",
-        r"first\.conv": "conv1",
-        r"first\.norm": "bn1",
-        r"second\.conv": "conv2",
-        r"second\.norm": "bn2",
-        r"skip\.conv": "downsample.0",
-        r"skip\.norm": "downsample.1",
-    }
-    for key, value in branch.state_dict().items():
-        if key.startswith(("stem", "stages")):
-            for pattern, name in renames.items():
-                key = re.sub(pattern, name, key)  # type: ignore[call-overload]
-            # A batch norm follows every convolution, so its scale is free: take the one that Muon suits.
-            scale = value.std() / source[key].std() if value.ndim == 4 else 1
-            value.copy_(source[key] * scale)
+def hands_for(writers: int, device: torch.device) -> Hands:
+    shared = Hands.drawn(-(-writers // WRITERS_A_HAND), device)
+    return shared.rows(torch.arange(writers, device=device) // WRITERS_A_HAND)
 
 
-class WriterClassifier(nn.Module):
-    """A cosine classifier over the training writers, used only to train the encoder under it."""
+def each(hands: Hands, times: int) -> Hands:
+    return Hands(*(values.repeat_interleave(times, 0) for values in hands))
 
-    def __init__(self, encoder: StyleEncoder | MobileEncoder, classes: int) -> None:
+
+class StyleLoss(nn.Module):
+    """Pulls the views of one invented hand together, and names the real writer behind it."""
+
+    def __init__(self, encoder: StyleEncoder | MobileEncoder, writers: int) -> None:
         super().__init__()
-        self.encoder = encoder
-        self.centres = nn.Parameter(0.05 * torch.randn(encoder.components, classes, STYLE_SIZE))
+        self.names = nn.Linear(encoder.components * STYLE_SIZE, writers)
 
-    def forward(self, words: Tensor, labels: Tensor) -> Tensor:
-        cosines = (self.encoder(words).transpose(0, 1) @ F.normalize(self.centres, dim=2).mT).float()
-        cosines = cosines - MARGIN * F.one_hot(labels, cosines.shape[2])
-        # Each component must stand alone, and the two together must complement each other.
-        scores = [*cosines, cosines.mean(0)]
-        return torch.stack([F.cross_entropy(LOGIT_SCALE * s, labels) for s in scores]).mean()
+    def forward(self, styles: Tensor, writers: Tensor) -> Tensor:
+        """Takes styles (writers x views, components, 128), and one label a writer."""
+        views = len(styles) // len(writers)
+        hands = torch.arange(len(styles), device=styles.device) // views
+        # Each component must stand alone.
+        together = torch.stack([contrastive_loss(part, hands) for part in styles.unbind(1)]).mean()
+        scores = self.names(styles.flatten(1) * STYLE_SIZE**0.5).float()
+        return together + NAMING * F.cross_entropy(scores, writers[hands], label_smoothing=0.1)
 
 
-def train_encoder(
-    recipe: Recipe, words: list[Word], checkpoint: Path, device: torch.device, log: Callable[[str], None]
-) -> StyleEncoder | MobileEncoder:
+def _bent(views: Tensor, field: Tensor, reach: float) -> Tensor:
+    across, down, tone = F.interpolate(field, views.shape[2:], mode="bilinear").unbind(1)
+    rows, columns = (torch.arange(side, device=views.device) for side in views.shape[2:])
+    moved = sample(views, columns + reach * across, rows[:, None] + reach * down)
+    return (1 - (1 - moved) * (1 + 0.2 * reach * tone[:, None])).clamp(0, 1)
+
+
+def _hardened(views: Tensor, loss: Callable[[Tensor], Tensor], reach: float) -> Tensor:
+    """One step toward the worst bend. An encoder that withstands it relies on what other models see too."""
+    cells = (side // BEND_CELL for side in views.shape[2:])
+    field = (torch.rand(len(views), 3, *cells, device=views.device) - 0.5).requires_grad_()
+    (gradient,) = torch.autograd.grad(loss(_bent(views, field, reach)), field)
+    return _bent(views, (field.detach() + gradient.sign()).clamp(-1, 1), reach)
+
+
+def train_encoder(recipe: Recipe, stock: Stock, checkpoint: Path, log: Callable[[str], None]) -> StyleEncoder:
     torch.manual_seed(recipe.schedule.seed)
-    config = recipe.config
-    encoder = MobileEncoder(config) if isinstance(config, MobileConfig) else StyleEncoder(config)
-    if isinstance(encoder, StyleEncoder) and recipe.imagenet and not checkpoint.exists():
-        start_from_imagenet(encoder.low)
-    images = [to_height(word.image) for word in words]
-    writers = by_writer(words)
-    labels = np.zeros(len(words), np.int64)
-    for label, indices in enumerate(writers.values()):
-        labels[indices] = label
-    chances = np.bincount(labels)[labels] ** -0.5  # evens out writers with few and many words
-    chances /= chances.sum()
-    model = WriterClassifier(encoder, len(writers) * len(HANDS)).to(device)
+    device, encoder = stock.device, StyleEncoder(recipe.config)
+    style_loss, count = StyleLoss(encoder, len(stock.writers)), batch_size(WRITERS_A_BATCH, device)
+    chances = np.sqrt([len(own) for own in stock.writers])
 
     def batch_loss(rng: np.random.Generator) -> Tensor:
-        picked = rng.choice(len(words), BATCH, p=chances)
-        hands = rng.integers(len(HANDS), size=BATCH) * (rng.random(BATCH) < 0.75)
-        views = np.stack([training_view(images[i], h, rng) for i, h in zip(picked, hands, strict=True)])
-        classes = torch.from_numpy(labels[picked] + hands * len(writers))
-        return model(torch.from_numpy(views)[:, None].to(device), classes.to(device))
+        writers = rng.choice(len(chances), count, replace=count > len(chances), p=chances / chances.sum())
+        labels, hands = torch.from_numpy(writers).to(device), each(hands_for(count, device), VIEWS)
+        views = stock.references(
+            stock.other_words(writers, VIEWS, rng).ravel(),
+            hands._replace(flat=torch.ones_like(hands.flat)) if recipe.binarised else hands,
+        )
 
-    fit(model, batch_loss, recipe.schedule, checkpoint, log)
+        def loss(views: Tensor) -> Tensor:
+            return style_loss(encoder(views), labels)
+
+        return loss(_hardened(views, loss, recipe.hardening) if recipe.hardening else views)
+
+    fit(nn.ModuleList([encoder, style_loss]).to(device), batch_loss, recipe.schedule, checkpoint, log)
     return encoder

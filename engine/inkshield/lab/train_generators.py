@@ -1,8 +1,8 @@
-"""Recipes for the two generators' denoisers."""
+"""Recipes for the two generators. Each denoiser learns together with the encoder that it reads through."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,20 +11,23 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from inkshield.devices import mixed_precision
-from inkshield.lab.augment import Hand, on_canvas
 from inkshield.lab.fit import Schedule, fit
+from inkshield.lab.mobile_encoder import MobileConfig, MobileEncoder
 from inkshield.lab.proofreader import Proofreader
-from inkshield.lab.words import Word, by_writer
-from inkshield.mimicry.autoencoder import Autoencoder
-from inkshield.mimicry.crops import embed
+from inkshield.lab.stock import Stock, batch_size
+from inkshield.lab.train_encoders import StyleLoss, each, hands_for
+from inkshield.mimicry.autoencoder import CELL, Autoencoder
 from inkshield.mimicry.denoiser import Denoiser, DenoiserConfig, noise_levels
+from inkshield.mimicry.encoder import BranchConfig, EncoderConfig, StyleEncoder
 from inkshield.mimicry.lettering import can_write, columns_of, lettering
 
-BATCH_COLUMNS = 960  # so that a batch of long words costs as much as one of short words
+WRITERS_A_BATCH = 128
+COLUMNS_A_WRITER = 64  # so that a batch of long words costs about as much as one of short words
+MOST_WORDS_A_WRITER = 6
 MAX_COLUMNS = 36
-REFERENCES_A_HAND = 20
 UNGUIDED = 0.1
+PROOFREADING = 0.02
+STYLE_WEIGHT = 0.02
 
 
 @dataclass(frozen=True)
@@ -32,124 +35,120 @@ class GeneratorRecipe:
     config: DenoiserConfig
     schedule: Schedule
     encoder: str
-    references: int
-    hands: int  # for each real writer
-    proofreading: float = 0.0  # the weight of the legibility loss
+    encoder_config: EncoderConfig | MobileConfig
+    views: int  # references a writer, in a batch
+    # As in One-DM: one reference, and the denoiser's loss trains the encoder too. Otherwise, as in
+    # DiffusionPen: the mean of several, and the encoder learns from the style loss alone.
+    one_shot: bool
 
 
 GENERATOR_RECIPES = {
     "generator": GeneratorRecipe(
-        DenoiserConfig(256), Schedule(13000, 2e-3, 0.05, 6), "surrogate-a", 1, 6, 0.025
+        DenoiserConfig(256),
+        Schedule(5400, 2.5e-3, 0.05, 6),
+        "surrogate-a",
+        EncoderConfig(
+            low=BranchConfig(32, (48, 96, 192), (1, 1, 1), stem_kernel=3, residual=False),
+            high=BranchConfig(16, (32, 64, 128), (1, 1, 1)),
+        ),
+        views=3,
+        one_shot=True,
     ),
     "forger": GeneratorRecipe(
-        DenoiserConfig(128, fine=64, coarse=128, coarse_depth=3),
-        Schedule(9000, 3e-3, 0.05, 7),
+        DenoiserConfig(128, fine=96, coarse=160, coarse_depth=6),
+        Schedule(5400, 2.5e-3, 0.05, 7),
         "forger-encoder",
-        5,
-        5,
+        MobileConfig(),
+        views=5,
+        one_shot=False,
     ),
 }
 
 
-@dataclass(frozen=True)
 class Shelf:
-    """The training words of one canvas width, ready for the denoiser."""
+    """The words of one canvas width."""
 
-    latents: Tensor
-    letterings: Tensor
-    stretches: Tensor
-    hands: np.ndarray
-    words: np.ndarray
-    chances: np.ndarray
+    def __init__(self, stock: Stock, words: np.ndarray, chances: np.ndarray) -> None:
+        self.words = words[stock.writer_of[words].argsort(kind="stable")]
+        self.writers, starts = np.unique(stock.writer_of[self.words], return_index=True)
+        self._totals = chances[self.words].cumsum()
+        self._starts = np.r_[0, self._totals][starts]
+        self.shares = np.diff(np.r_[self._starts, self._totals[-1]])
+        letterings = np.stack([lettering(stock.words[word].text) for word in self.words])
+        self.letterings, self.columns = torch.from_numpy(letterings).to(stock.device), letterings.shape[2]
+
+    def draw(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Writers, and places on this shelf (writers, words) of words by each."""
+        chances = self.shares**0.7
+        own = rng.choice(len(chances), count, replace=count > len(chances), p=chances / chances.sum())
+        draws = rng.random((count, min(MOST_WORDS_A_WRITER, round(COLUMNS_A_WRITER / self.columns))))
+        places = self._totals.searchsorted(self._starts[own, None] + draws * self.shares[own, None])
+        return self.writers[own], places.clip(max=len(self.words) - 1)
 
 
-@torch.no_grad()
-def _prepare(
-    recipe: GeneratorRecipe, words: list[Word], autoencoder: Autoencoder, encoder: nn.Module
-) -> tuple[list[Shelf], Tensor, np.ndarray]:
-    """The shelves; each hand's reference styles; and which words those came from."""
-    rng = np.random.default_rng(recipe.schedule.seed)
-    device = next(autoencoder.parameters()).device
-    counts = Counter(word.text for word in words)
-    letterings = {text: lettering(text) for text in counts}
-    rows, references = defaultdict(list), []
-    sources: list[np.ndarray] = []
-    for indices in by_writer(words).values():
-        for hand in [Hand(), *(Hand.drawn(rng) for _ in range(recipe.hands - 1))]:
-            written = {i: hand.writes(words[i].image) for i in indices}
-            for i, image in written.items():
-                canvas = on_canvas(image, words[i].text)
-                rows[canvas.shape[1]].append(
-                    (canvas, np.log(image.shape[1] / canvas.shape[1]), len(sources), i)
-                )
-            sources.append(rng.choice(indices, REFERENCES_A_HAND, replace=len(indices) < REFERENCES_A_HAND))
-            references += [written[i] for i in sources[-1]]
-    shelves = []
-    for width in sorted(rows):
-        canvases, stretches, hands, shelved = (
-            np.array(column) for column in zip(*rows.pop(width), strict=True)
-        )
-        with mixed_precision(device):
-            parts = torch.from_numpy(canvases)[:, None].split(32)
-            latents = [autoencoder.encode(part.to(device) / 255).half() for part in parts]
-        texts = [words[i].text for i in shelved]
-        shelves.append(
-            Shelf(
-                torch.cat(latents),
-                torch.from_numpy(np.stack([letterings[text] for text in texts])).to(device),
-                torch.from_numpy(stretches).float().to(device),
-                hands,
-                shelved,
-                # Another "the" teaches little.
-                np.cumsum([counts[text] ** -0.4 for text in texts]),
-            )
-        )
-    styles = torch.from_numpy(embed(encoder, references)).unflatten(0, (len(sources), -1))
-    return shelves, styles.to(device), np.stack(sources)
+def _shelves(stock: Stock) -> list[Shelf]:
+    texts = [word.text for word in stock.words]
+    counts = Counter(texts)
+    chances = np.array([counts[text] ** -0.4 for text in texts])  # another "the" teaches little
+    columns = np.array([columns_of(text) if can_write(text) else MAX_COLUMNS + 1 for text in texts])
+    return [
+        Shelf(stock, np.flatnonzero(columns == n), chances) for n in np.unique(columns) if n <= MAX_COLUMNS
+    ]
+
+
+def _reference_weights(usable: np.ndarray, one_shot: bool, rng: np.random.Generator) -> np.ndarray:
+    """(writers, words, views): which references each word is written from, as shares."""
+    order = (rng.random(usable.shape) - usable).argsort(2).argsort(2)
+    most = 1 if one_shot else np.minimum(rng.integers(1, 2 * usable.shape[2], (*usable.shape[:2], 1)), 5)
+    chosen = (order < most) & (usable | (order == 0))
+    return (chosen / chosen.sum(2, keepdims=True)).astype(np.float32)
 
 
 def train_generator(
     recipe: GeneratorRecipe,
-    words: list[Word],
+    stock: Stock,
     autoencoder: Autoencoder,
-    encoder: nn.Module,
     checkpoint: Path,
     log: Callable[[str], None],
-) -> Denoiser:
-    device = next(autoencoder.parameters()).device
-    words = [word for word in words if can_write(word.text) and columns_of(word.text) <= MAX_COLUMNS]
-    shelves, styles, sources = _prepare(recipe, words, autoencoder, encoder)
-    shares = np.array([shelf.chances[-1] * shelf.latents.shape[3] for shelf in shelves])
+) -> tuple[Denoiser, StyleEncoder | MobileEncoder]:
     torch.manual_seed(recipe.schedule.seed)
-    model, proofreader = Denoiser(recipe.config).to(device), Proofreader(recipe.config.channels).to(device)
+    device, config, shelves = stock.device, recipe.encoder_config, _shelves(stock)
+    encoder = MobileEncoder(config) if isinstance(config, MobileConfig) else StyleEncoder(config)
+    model, proofreader = Denoiser(recipe.config), Proofreader(recipe.config.channels)
+    style_loss, count = StyleLoss(encoder, len(stock.writers)), batch_size(WRITERS_A_BATCH, device)
+    shares = np.array([shelf.shares.sum() * shelf.columns for shelf in shelves])
 
     def batch_loss(rng: np.random.Generator) -> Tensor:
         shelf = shelves[rng.choice(len(shelves), p=shares / shares.sum())]
-        count = BATCH_COLUMNS // shelf.latents.shape[3]
-        picked = np.searchsorted(shelf.chances, rng.uniform(0, shelf.chances[-1], count))
-        hands = shelf.hands[picked]
-        # The references are other words than the one to be written.
-        order = rng.random(sources[hands].shape) + (sources[hands] == shelf.words[picked, None])
-        style = styles[hands[:, None], order.argsort(1)[:, : recipe.references]].mean(1)
-        style = style + 0.02 * torch.randn_like(style)
-        clean, letters, stretch = (
-            shelf.latents[picked].float(),
-            shelf.letterings[picked],
-            shelf.stretches[picked],
-        )
-        level = noise_levels(torch.randn(count, device=device))
+        writers, places = shelf.draw(count, rng)
+        picked, references = shelf.words[places], stock.other_words(writers, recipe.views, rng)
+        weights = _reference_weights(picked[..., None] != references[:, None], recipe.one_shot, rng)
+        labels, weighting, letters = (torch.from_numpy(own).to(device) for own in (writers, weights, places))
+        letters, hands = shelf.letterings[letters.flatten()], hands_for(count, device)
+        with torch.no_grad():
+            views = stock.references(references.ravel(), each(hands, recipe.views))
+            words, stretch = stock.canvases(
+                picked.ravel(), each(hands, picked.shape[1]), CELL * shelf.columns
+            )
+            clean = autoencoder.encode(words)
+
+        styles = encoder(views)
+        read = (styles if recipe.one_shot else styles.detach()).unflatten(0, (count, 1, -1))
+        style = (weighting[..., None, None] * read).sum(2).flatten(0, 1)
+        style = style + 0.015 * torch.randn_like(style)
+        given, level = torch.rand_like(stretch) > UNGUIDED, noise_levels(torch.randn_like(stretch))
         noise = torch.randn_like(clean)
         noisy = torch.lerp(clean, noise, level[:, None, None, None])
-        flow = model(noisy, level, letters, style, stretch, torch.rand(count, device=device) > UNGUIDED)
-        width_error = (model.stretch(letters, style) - stretch).square().mean()
-        loss = (flow - (noise - clean)).square().mean() + 0.1 * width_error
-        if not recipe.proofreading:
-            return loss
-        guessed, texts = (
-            noisy - level[:, None, None, None] * flow,
-            [words[i].text for i in shelf.words[picked]],
+        flow = model(noisy, level, letters, style, stretch, given)
+        guessed = noisy - level[:, None, None, None] * flow
+        texts = [stock.words[word].text for word in picked.flat]
+        return (
+            (flow - (noise - clean)).square().mean()
+            + 0.1 * (model.stretch(letters, style) - stretch).square().mean()
+            + PROOFREADING * proofreader.loss(clean, guessed, texts, given)
+            + STYLE_WEIGHT * style_loss(styles, labels)
         )
-        return loss + recipe.proofreading * proofreader.loss(clean, guessed, texts)
 
-    fit(nn.ModuleList([model, proofreader]), batch_loss, recipe.schedule, checkpoint, log)
-    return model
+    parts = nn.ModuleList([model, encoder, proofreader, style_loss]).to(device)
+    fit(parts, batch_loss, recipe.schedule, checkpoint, log)
+    return model, encoder

@@ -16,8 +16,9 @@ from inkshield.lab.calibrate import calibrate_cmae
 from inkshield.lab.decoy_pool import write_decoy_pool, write_decoy_words
 from inkshield.lab.fit import Schedule
 from inkshield.lab.held_out import find_weights
-from inkshield.lab.mobile_encoder import MobileEncoder
+from inkshield.lab.inking import inked_words
 from inkshield.lab.pens import read_groups
+from inkshield.lab.stock import Stock
 from inkshield.lab.train_autoencoder import SCHEDULE, train_autoencoder
 from inkshield.lab.train_cmae import CMAE_RECIPES, CmaeRecipe, train_cmae
 from inkshield.lab.train_encoders import RECIPES, Recipe, train_encoder
@@ -25,18 +26,16 @@ from inkshield.lab.train_evaluators import EVALUATOR_RECIPES, EvaluatorRecipe, t
 from inkshield.lab.train_generators import GENERATOR_RECIPES, GeneratorRecipe, train_generator
 from inkshield.lab.words import Word, read_split, read_words
 from inkshield.mimicry.autoencoder import Autoencoder
-from inkshield.mimicry.denoiser import Denoiser
 from inkshield.mimicry.embedded import CHECKER, SURROGATES
-from inkshield.mimicry.encoder import StyleEncoder
 from inkshield.weights import save_weights
-from inkshield.writers.cmae import Cmae
 from inkshield.writers.model import load_cmae
 
 AnyRecipe = TypeVar("AnyRecipe", Recipe, CmaeRecipe, GeneratorRecipe, EvaluatorRecipe)
 
+SHIPPED = (*SURROGATES[1:], CHECKER, "autoencoder", "generator", "cmae")
 # In an order in which each finds what it builds on.
-SHIPPED = (*SURROGATES, CHECKER, "autoencoder", "generator", "cmae")
 KNOWN = (*RECIPES, "autoencoder", *GENERATOR_RECIPES, *EVALUATOR_RECIPES, *CMAE_RECIPES)
+TRAINED_WITH = {recipe.encoder: name for name, recipe in GENERATOR_RECIPES.items()}
 
 
 @dataclass
@@ -44,6 +43,7 @@ class Trainer:
     data: Path
     folder: Path
     steps: int | None
+    minutes: float | None
     device: torch.device
     log: Callable[[str], None]
 
@@ -51,39 +51,44 @@ class Trainer:
     def words(self) -> list[Word]:
         return read_split(self.data, "train")
 
+    @cached_property
+    def stock(self) -> Stock:
+        return Stock(self.words + inked_words(self.data), self.device)
+
     def _schedule(self, usual: Schedule) -> Schedule:
-        return replace(usual, steps=self.steps or usual.steps)
+        return replace(usual, steps=self.steps or usual.steps, minutes=self.minutes or usual.minutes)
 
     def _lasting(self, recipe: AnyRecipe) -> AnyRecipe:
         return replace(recipe, schedule=self._schedule(recipe.schedule))
 
+    def _save(self, name: str, model: torch.nn.Module) -> None:
+        save_weights(self.folder / f"{name}.safetensors", model, model.config)
+
     def train(self, name: str) -> None:
         checkpoint, target = self.folder / f"{name}.checkpoint", self.folder / f"{name}.safetensors"
-        rest = checkpoint, self.device, self.log
-        model: StyleEncoder | MobileEncoder | Autoencoder | Denoiser | Cmae
+        log = self.log
         if name in EVALUATOR_RECIPES:
-            train_evaluator(self._lasting(EVALUATOR_RECIPES[name]), self.data, target, self.device, self.log)
-            return
-        if name in RECIPES:
-            model = train_encoder(self._lasting(RECIPES[name]), self.words, *rest)
+            train_evaluator(self._lasting(EVALUATOR_RECIPES[name]), self.data, target, self.device, log)
+        elif name in RECIPES:
+            self._save(name, train_encoder(self._lasting(RECIPES[name]), self.stock, checkpoint, log))
         elif name == "autoencoder":
-            model = train_autoencoder(self._schedule(SCHEDULE), self.words, *rest)
+            self._save(name, train_autoencoder(self._schedule(SCHEDULE), self.stock, checkpoint, log))
         elif name in GENERATOR_RECIPES:
-            model = self._train_denoiser(self._lasting(GENERATOR_RECIPES[name]), checkpoint)
+            recipe = self._lasting(GENERATOR_RECIPES[name])
+            autoencoder = Autoencoder.load(find_weights(self.folder, "autoencoder")).to(self.device)
+            denoiser, encoder = train_generator(recipe, self.stock, autoencoder, checkpoint, log)
+            self._save(name, denoiser)
+            self._save(recipe.encoder, encoder)
         else:
-            model = train_cmae(self._lasting(CMAE_RECIPES[name]), read_groups(self.data, "train"), *rest)
-        save_weights(target, model, model.config)
+            groups = read_groups(self.data, "train")
+            self._save(
+                name, train_cmae(self._lasting(CMAE_RECIPES[name]), groups, checkpoint, self.device, log)
+            )
         if name == "cmae":
-            self.log("calibration")  # of the weights as saved, in half precision
-            calibration = calibrate_cmae(load_cmae(target), read_groups(self.data, "val"), self.log)
+            log("calibration")  # of the weights as saved, in half precision
+            calibration = calibrate_cmae(load_cmae(target), read_groups(self.data, "val"), log)
             calibration.save(self.folder / "cmae.calibration.json")
             write_validation(self.data, self.folder)
-
-    def _train_denoiser(self, recipe: GeneratorRecipe, checkpoint: Path) -> Denoiser:
-        kind = StyleEncoder if recipe.encoder in SURROGATES else MobileEncoder
-        encoder = kind.load(find_weights(self.folder, recipe.encoder)).to(self.device)
-        autoencoder = Autoencoder.load(find_weights(self.folder, "autoencoder")).to(self.device)
-        return train_generator(recipe, self.words, autoencoder, encoder, checkpoint, self.log)
 
 
 def train_models(
@@ -91,18 +96,20 @@ def train_models(
     data: Path,
     folder: Path,
     steps: int | None,
+    minutes: float | None,
     device: torch.device,
     log: Callable[[str], None],
 ) -> None:
     """With no names, every model that ships."""
-    if unknown := set(names) - set(KNOWN):
+    wanted = {TRAINED_WITH.get(name, name) for name in names or SHIPPED}
+    if unknown := wanted - set(KNOWN):
         raise InkShieldError(f"Unknown model {min(unknown)!r}. Choose from {', '.join(KNOWN)}.")
-    trainer, wanted = Trainer(data, folder, steps, device, log), names or SHIPPED
+    trainer = Trainer(data, folder, steps, minutes, device, log)
     for name in KNOWN:
         if name in wanted:
             log(f"{name}, on {device.type}")
             trainer.train(name)
-    if set(wanted) & {*SURROGATES, CHECKER}:
+    if wanted & {*SURROGATES, CHECKER, "generator"}:
         log("decoy pool")
         write_decoy_pool(trainer.words, folder, device)
         write_decoy_words(

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from inkshield.mimicry.crops import LEVELLED_INK, levelled, resized, to_height
+from inkshield.mimicry.crops import binarised, dark_pixels, in_one_grey, levelled, resized, to_height
 from inkshield.mimicry.encoder import WORD_HEIGHT
 from inkshield.protection.pen import stroke_width
 from inkshield.protection.sharing import halved, recompressed
@@ -22,25 +22,12 @@ def denoised(grey: np.ndarray) -> np.ndarray:
     return cv2.fastNlMeansDenoising(noisy.clip(0, 255).astype(np.uint8), None, 14, 5, 11)
 
 
-def _in_one_grey(ink: np.ndarray) -> np.ndarray:
-    """With soft edges: from pure black, mimicry is near chance."""
-    return cv2.GaussianBlur((255 - (255 - LEVELLED_INK) * ink).round().astype(np.uint8), (0, 0), 1)
-
-
-def _ink(word: np.ndarray) -> np.ndarray:
-    return cv2.threshold(word, 0, 1, cv2.THRESH_OTSU | cv2.THRESH_BINARY_INV)[1]
-
-
-def binarised(word: np.ndarray) -> np.ndarray:
-    return _in_one_grey(_ink(to_height(word)).astype(float))
-
-
 def redrawn(word: np.ndarray) -> np.ndarray:
     """Binarised, with the strokes brought to one width: what a forger who knew of the other pen would do."""
-    ink, small = _ink(to_height(word, FINER * WORD_HEIGHT)), to_height(word)
+    ink, small = dark_pixels(to_height(word, FINER * WORD_HEIGHT)), to_height(word)
     inside, outside = (cv2.distanceTransform(own, cv2.DIST_L2, 5) for own in (ink, 1 - ink))
     kept = inside - outside > FINER * (stroke_width(word) - REDRAWN_WIDTH) / 2
-    return _in_one_grey(resized(kept.astype(np.float32), *small.shape[::-1]))
+    return in_one_grey(resized(kept.astype(np.float32), *small.shape[::-1]))
 
 
 TREATMENTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {

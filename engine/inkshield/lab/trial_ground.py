@@ -18,7 +18,7 @@ from inkshield.lab.words import by_writer, read_split
 from inkshield.mimicry.embedded import CHECKER, load_generator, load_reader
 from inkshield.protection.check import PageCheck
 from inkshield.protection.optimise import Optimiser
-from inkshield.protection.report import Found
+from inkshield.protection.report import PageReport
 from inkshield.protection.settings import Settings
 
 CANDIDATES = 161
@@ -84,10 +84,10 @@ class TrialGround:
             )
         return self._clean[key]
 
-    def checked(self, images: Sequence[np.ndarray], hands: Sequence[int]) -> list[Found]:
+    def checked(self, images: Sequence[np.ndarray], hands: Sequence[int]) -> list[PageReport]:
         """What the app's own check says of each sheet."""
         checker = load_reader(CHECKER, self.setup.device, self.setup.weights)
         checks = (
             PageCheck(checker, self.sheets[h].page, self.sheets[h].layout, 0, lambda: None) for h in hands
         )
-        return [check.report(Page(image)).found for check, image in zip(checks, images, strict=True)]
+        return [check.report(Page(image)) for check, image in zip(checks, images, strict=True)]

@@ -31,6 +31,21 @@ def levelled(word: np.ndarray) -> np.ndarray:
     return np.interp(word, (min(ink, paper - 20), paper), (LEVELLED_INK, 255)).astype(np.uint8)
 
 
+def dark_pixels(word: np.ndarray) -> np.ndarray:
+    """1 where the word is darker than Otsu's threshold."""
+    return cv2.threshold(word, 0, 1, cv2.THRESH_OTSU | cv2.THRESH_BINARY_INV)[1]
+
+
+def in_one_grey(ink: np.ndarray) -> np.ndarray:
+    """With soft edges, since generators copy little from hard black ones."""
+    return cv2.GaussianBlur((255 - (255.0 - LEVELLED_INK) * ink).round().astype(np.uint8), (0, 0), 1)
+
+
+def binarised(word: np.ndarray) -> np.ndarray:
+    """The strokes' shape alone, without the ink's tone or texture, or the light."""
+    return in_one_grey(dark_pixels(to_height(word)))
+
+
 def repeated_to(word: np.ndarray, width: int, start: int = 0) -> np.ndarray:
     """Fills a width by repeating the word, since blank padding would dilute its style."""
     return word.take(np.arange(start, start + width), axis=1, mode="wrap")
@@ -58,14 +73,20 @@ def embed(
     for index, word in enumerate(scaled):
         by_width[int(np.clip(-(-word.shape[1] // 32) * 32, 96, MAX_WIDTH))].append(index)
     styles: dict[int, np.ndarray] = {}
-    for width, indices in by_width.items():
-        for start in range(0, len(indices), size):
+    for width, waiting in by_width.items():
+        while waiting:
             pause()
-            batch = indices[start : start + size]
+            batch = waiting[:size]
             pixels = torch.from_numpy(np.stack([fill(scaled[i], width) for i in batch]))
-            with mixed_precision(device):
-                read = encoder(pixels[:, None].to(device) / 255)
+            try:
+                with mixed_precision(device):
+                    read = encoder(pixels[:, None].to(device) / 255)
+            except torch.OutOfMemoryError:  # another program may hold most of the GPU
+                if not (size := len(batch) // 2):
+                    raise
+                continue
             styles.update(zip(batch, read.cpu().numpy(), strict=True))
+            del waiting[: len(batch)]
     return np.stack([styles[index] for index in range(len(words))])
 
 

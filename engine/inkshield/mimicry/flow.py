@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from diffusers import FlowMatchEulerDiscreteScheduler
 
 GUIDANCE = 3.5
-TEMPERATURE = 0.7  # a calmer start gives plainer letters
+TEMPERATURE = 0.9  # a calmer start gives plainer letters
 GUIDED_ABOVE = 0.4  # a noise level; the letters are settled below it, so guidance would only double the work
 SHIFT = 2.0  # puts more of the sampling steps at high noise
 

@@ -14,7 +14,7 @@ from inkshield.protection.tiles import Tiles, sample
 # Grid spacings in tile pixels. A finer shift looks like tremor; swell and tone vary this fast in real ink.
 SHIFT_CELL = 16
 SWELL_CELL = 6
-TONE_CELL = 4
+TONE_CELL = 6
 # Pale ink has room to darken further than dark ink may pale. It must: generators draw it paler than it is,
 # so a little darkening would only help them.
 DARKENING = 2.4
@@ -91,7 +91,7 @@ class Change:
         if self._inward is not None:
             swell = spread.get("swell", 0) + self._bolder * settings.pen_swell * self.tiles.unit
             flow = flow + swell * self._inward
-        pen_tone = torch.where(self._darker > 0, DARKENING * settings.pen_tone, -settings.pen_tone)
+        pen_tone = settings.pen_tone * self._darker.where(self._darker < 0, DARKENING * self._darker)
         tone = spread.get("tone", 0) + pen_tone.expand_as(grey)
         return torch.cat([flow, tone, spread["shade"]], 1)
 

@@ -8,22 +8,13 @@ from collections.abc import Callable
 import numpy as np
 
 from inkshield.documents.page import Page
-from inkshield.mimicry.crops import embed, hands, levelled, to_height, unit
+from inkshield.mimicry.crops import binarised, embed, hands, unit
 from inkshield.mimicry.embedded import Reader
 from inkshield.protection.layout import Layout, word_crops, writing_grey
 from inkshield.protection.report import Found, PageReport
 from inkshield.protection.sharing import halved, recompressed
 
 STROKE_MARGIN = 3.5  # beyond where any of the four strengths moves an edge
-READ_HEIGHT = 20
-
-
-def as_checked(word: np.ndarray) -> np.ndarray:
-    """Small, since fine texture fools the checker far more than it does a generator.
-
-    And levelled, since a mere fade, which anyone can undo, must not pass for protection.
-    """
-    return levelled(to_height(word, READ_HEIGHT))
 
 
 class PageCheck:
@@ -57,8 +48,9 @@ class PageCheck:
             word_crops(shared | blank, self._words, self._turns)
             for shared in (grey, recompressed(grey), halved(grey))
         )
-        small = ([as_checked(word) for word in own] for own in crops)
-        return [unit(embed(self._checker.encoder, own, self._pause)) for own in small]
+        # Binarised, since a fade or fine texture, which a forger can remove, must not pass for protection.
+        plain = ([binarised(word) for word in own] for own in crops)
+        return [unit(embed(self._checker.encoder, own, self._pause)) for own in plain]
 
     def _found(self, styles: np.ndarray, writers: np.ndarray) -> np.ndarray:
         """Whether each word is more like its writer than like anyone in the decoy pool."""

@@ -1,4 +1,4 @@
-"""What the generator that protection aimed at writes from one word of a page, and from its protected twin.
+"""What a generator writes from one word of a page, and from its protected twin.
 
 It is a demonstration: the texts are fixed, and every picture leaves here with a watermark in its pixels.
 """

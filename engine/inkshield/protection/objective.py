@@ -86,13 +86,15 @@ class GeneratorTerm:
             style, memory = self.generator.read(self._seen(crop))
             value = (style * directions).sum((1, 2))
             if cached is None:
-                return value
+                return settings.generator_weight * value
             errors = self.generator.denoising_error(
                 torch.cat([memory] * settings.texts), texts, cached, batch.rng
             )
             # Only its gradient counts: its value is mostly the draw's luck, and would hide the progress.
             errors = errors - errors.detach()
-            return value + settings.generation_weight * errors.view(-1, count).mean(0)
+            return settings.generator_weight * (
+                value + settings.generation_weight * errors.view(-1, count).mean(0)
+            )
 
         return score
 

@@ -47,6 +47,7 @@ class Optimiser:
     seed: int = 0
     lpips_trunk: Path | None = None
     weights: Path | None = None  # a folder of encoders other than the embedded ones
+    replays: bool = True  # on CUDA, whether a step is recorded once and then replayed
     columns: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -63,11 +64,6 @@ class Optimiser:
             self.settings, self.device, self.weights, pause
         )
         return self._surrogates
-
-    @property
-    def replays(self) -> bool:
-        """Whether a step can be recorded. One-DM's Laplace map is made on the host."""
-        return not self.settings.one_dm
 
     def using(self, settings: Settings) -> Optimiser:
         """The same models, device and batch size, with other numbers."""
@@ -152,7 +148,8 @@ class Optimiser:
             change.ascend(objective)
             return objective.detach()
 
-        if self.device.type == "cuda" and self.replays:
+        # One-DM's Laplace map is made on the host, so its step can't be recorded.
+        if self.device.type == "cuda" and self.replays and not settings.one_dm:
             objectives = recorder_for(self.device).repeat(step, settings.steps, batch.rng)
         else:
             objectives = plainly(step, settings.steps)

@@ -9,7 +9,7 @@ from typing import Any
 from inkshield.protection.words import Box
 
 CAUTION = "One model ran this test. Another may do better, and a person can still copy a hand by eye."
-WEAK_SHARE = 0.5  # of the words that gave the writer away, and still do
+WEAK_SHARE = 2 / 3  # of the words that gave the writer away, and still do
 FEWEST_FOUND = 0.2  # of the original's words; a checker that finds fewer can't show anything
 VERDICTS = {
     "weak": "Still easy to attribute",

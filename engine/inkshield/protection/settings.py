@@ -35,6 +35,7 @@ class Settings:
     jitter: float = 0.0  # how much the forger's crop varies, in word heights
     levelling: bool = False  # the forger is taken to restore the contrast, so that a mere fade earns nothing
     ensemble: bool = False  # whether encoders other than the generator's are aimed at too
+    generator_share: float = 1.0  # the weight of the generator's own terms, against 1 for each other encoder
 
     # Eq. 8.
     generation_weight: float = 3.0
@@ -48,10 +49,19 @@ class Settings:
     def __post_init__(self) -> None:
         if self.vae and not self.one_dm:
             raise InkShieldError("An autoencoder is of use only with a One-DM checkpoint.")
+        if not (self.ensemble or self.generator_weight):
+            raise InkShieldError(
+                "With no share for the generator and no ensemble, there is nothing to aim at."
+            )
         for field in fields(self):
             low, high = RANGES.get(field.name, (0, 1))
             if field.name not in ("one_dm", "vae") and not low <= getattr(self, field.name) <= high:
                 raise InkShieldError(f"{field.name} must be between {low:g} and {high:g}.")
+
+    @property
+    def generator_weight(self) -> float:
+        """Whoever names One-DM means it to be aimed at."""
+        return self.generator_share or float(self.one_dm is not None)
 
     @property
     def reach(self) -> float:
@@ -89,7 +99,7 @@ RANGES: dict[str, tuple[float, float]] = {
 # What the three quick strengths share.
 _QUICK = Settings(
     steps=8,
-    attraction=0.3,
+    attraction=0.5,
     lpips=False,
     smooth_shade=True,
     page_share=3,
@@ -97,6 +107,7 @@ _QUICK = Settings(
     softness=1,
     jitter=0.1,
     ensemble=True,
+    generator_share=0,
     generation_weight=10,
     texts=1,
     sampling=0.1,
@@ -105,28 +116,26 @@ _BALANCED = replace(
     _QUICK,
     budget=2 / 255,
     step_size=0.7 / 255,
-    perceptual_threshold=0.35,
+    perceptual_threshold=0.45,
     levelling=True,
-    pen_swell=0.39,
-    pen_tone=0.25,
-    shift=0.3,
-    swell=0.15,
-    tone=0.13,
+    pen_swell=0.37,
+    pen_tone=0.21,
+    swell=0.19,
+    tone=0.11,
 )
 
 STRENGTHS = {
-    "light": replace(_QUICK, step_size=4 / 255, softness=0.3, perceptual_threshold=0.15),
+    "light": replace(_QUICK, step_size=1 / 255, perceptual_threshold=0.15),
     "balanced": _BALANCED,
     "strong": replace(
         _BALANCED,
-        steps=14,
+        steps=12,
         budget=5 / 255,
-        step_size=1.2 / 255,
-        perceptual_threshold=0.8,
-        pen_swell=0.65,
-        pen_tone=0.23,
-        shift=1.2,
-        swell=0.35,
+        step_size=1.3 / 255,
+        perceptual_threshold=1,
+        pen_swell=0.55,
+        shift=1.0,
+        swell=0.4,
         tone=0.23,
     ),
     "paper": Settings(),

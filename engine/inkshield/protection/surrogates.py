@@ -25,7 +25,7 @@ WORDS_A_ROW = 2
 @dataclass(frozen=True)
 class Surrogates:
     generator: Generator
-    encoders: list[nn.Module]  # the generator's own comes first
+    encoders: list[nn.Module]  # the generator's own comes first, if it is aimed at
     pools: list[np.ndarray]  # the same decoy writers, in each encoder's space
 
 
@@ -50,7 +50,7 @@ def load_surrogates(
     generator = aimed_generator(settings, device, weights)
     readers = [load_reader(name, device, weights) for name in SURROGATES]
     if settings.one_dm is None:
-        readers = readers if settings.ensemble else readers[:1]
+        readers = readers[not settings.generator_weight : None if settings.ensemble else 1]
         return Surrogates(generator, [r.encoder for r in readers], [r.pool for r in readers])
     encoders = [generator.encoder, *(reader.encoder for reader in readers if settings.ensemble)]
     return Surrogates(generator, encoders, [_pool_from_words(encoder, pause) for encoder in encoders])
