@@ -86,7 +86,7 @@ class Worker(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         # At the usual 5 ms, a job that often lets go of Python's lock takes it back before the window can.
-        sys.setswitchinterval(1e-4)
+        sys.setswitchinterval(1e-3 if sys.platform == "win32" else 1e-4)  # Windows waits in whole ms
         # Some systems give threads too small a stack to import torch on.
         self._thread = QThreadPool(self, maxThreadCount=1, expiryTimeout=-1, stackSize=16 << 20)
         self._jobs: dict[Job, bool] = {}  # whether each must finish

@@ -69,7 +69,7 @@ def test_the_command_trains_an_encoder_and_its_pool_then_resumes(data, tmp_path,
     assert CliRunner().invoke(app, [*command, "2"]).exit_code == 0
     assert "resuming at step 2" in CliRunner().invoke(app, [*command, "3"]).stderr
     reader = load_reader("surrogate-b", CPU, tmp_path / "run")
-    assert reader.pool.shape == (6, 1, 128)
+    assert reader.pool.shape == (3, 1, 128)
     styles = embed(reader.encoder, [word.image for word in read_split(data, "train")])
     assert np.linalg.norm(styles, axis=2) == pytest.approx(1, abs=1e-3)
 

@@ -216,7 +216,7 @@ def test_the_forgers_view_shows_watermarked_words_for_the_chosen_word(qtbot, pro
     before, after = (strip.pixmap().toImage() for strip in viewer.forger.written)
     assert before.width() > 100 and before != after
     assert not before.allGray() and not after.allGray()
-    assert "aimed at" in viewer.forger.status.text()
+    assert "fooled less" in viewer.forger.status.text()
 
     other = next(
         box for box in protected.session.pictures.words if box != viewer.forger.box and box.width > 60

@@ -5,14 +5,21 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import huggingface_hub
 
 from inkshield.errors import InkShieldError
-from inkshield.files import atomic_write, user_folder, writing_to
+from inkshield.files import atomic_write, user_folder
 
 OnDownload = Callable[[float], None]  # is given the share done, and may raise to stop
+
+
+@cache
+def _digest(path: Path, _changed: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @dataclass(frozen=True)
@@ -27,21 +34,25 @@ class Download:
     def fetch(self, progress: OnDownload) -> Path:
         """The cached file, downloaded if it is missing or damaged."""
         path = user_folder("cache") / self.kept_as
-        if path.exists():
-            with path.open("rb") as kept:
-                if hashlib.file_digest(kept, "sha256").hexdigest() == self.sha256:
-                    return path
+        if path.exists() and _digest(path, path.stat().st_mtime_ns) == self.sha256:
+            return path
         progress(0)
-        with writing_to(path), atomic_write(path) as file:
+        try:
+            self._save(path, progress)
+        except OSError as error:
+            raise InkShieldError(f"Can't keep a download in {path.parent} ({error.strerror}).") from error
+        return path
+
+    def _save(self, path: Path, progress: OnDownload) -> None:
+        with atomic_write(path) as file:
             for chunk in self._chunks():
                 file.write(chunk[: self.size - file.tell()])
                 progress(file.tell() / self.size)
                 if file.tell() == self.size:
                     break
             file.seek(0)
-            if hashlib.sha256(file.read()).hexdigest() != self.sha256:
+            if hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
                 raise self._failure(f"The download of {self.repository} is not the expected file")
-        return path
 
     def _failure(self, cause: str) -> InkShieldError:
         return InkShieldError(f"{cause}. Check your connection and try again, or {self.otherwise}.")

@@ -86,6 +86,7 @@ class Options(QWidget):
             box.setRange(low * parameter.scale, high * parameter.scale)
             box.setSingleStep(10 ** -max(0, parameter.decimals - 1) if parameter.decimals < 3 else 0.001)
             form.addRow(parameter.text, box)
+        self.numbers["generator_share"].setSpecialValueText("If needed")
         form.addRow("Seed", self.seed)
         form.addRow("Device", self.device)
         files = FileDialogs(self, preferences)
@@ -119,6 +120,9 @@ class Options(QWidget):
             )
         )
         self._restore()
+        self._enable_generation()
+        self.numbers["generator_share"].valueChanged.connect(self._enable_generation)
+        self.one_dm.changed.connect(self._enable_generation)
         self.format.currentIndexChanged.connect(self.quality.setVisible)
         self.device.currentIndexChanged.connect(lambda: self.device_changed.emit())
 
@@ -128,6 +132,15 @@ class Options(QWidget):
         self._about.setText(ABOUT[strength])
         for name, box in self.numbers.items():
             box.setValue(getattr(STRENGTHS[strength], name) * PARAMETERS[name].scale)
+        self._enable_generation()
+
+    def _enable_generation(self, *_: object) -> None:
+        """Eq. 8's numbers count only while a generator is aimed at."""
+        alone = not STRENGTHS[self._strength].ensemble
+        for name in ("generation_weight", "texts"):
+            self.numbers[name].setEnabled(
+                bool(alone or self.one_dm.path or self.numbers["generator_share"].value())
+            )
 
     def _altered(self) -> dict[str, Any]:
         """The settings whose numbers differ from the strength's own."""

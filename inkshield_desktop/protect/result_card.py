@@ -34,7 +34,7 @@ class ResultCard(QFrame):
         set_role(self.verdict, "warn" if weak else "good")
         self._question.setText(
             f"In how many of the {report.words} words does a separate model find the writer, "
-            "in the original and in this copy?"
+            "in the original and in this copy, by the strokes' shape alone?"
         )
         for key in ROWS:
             counts = [getattr(report.found, when + key) for when in ("before", "after")]

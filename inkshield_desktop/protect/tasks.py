@@ -88,7 +88,7 @@ def draw_page(job: Job, key: PageKey, earlier: Pictures | None) -> Pictures:
 def forgers_view(job: Job, key: PageKey, writing: Writing, choices: Choices) -> ForgersView:
     from inkshield.devices import pick_device
     from inkshield.protection.forgers_view import ForgersView
-    from inkshield.protection.surrogates import aimed_generator
+    from inkshield.protection.surrogates import chosen_generator
 
     pages = []
     for path in (key.source, key.copy or key.source):
@@ -96,7 +96,7 @@ def forgers_view(job: Job, key: PageKey, writing: Writing, choices: Choices) -> 
             pages.append(document.page(key.page))
         job.pause()
     return ForgersView(
-        aimed_generator(choices.settings, pick_device(choices.device)), pages[0], pages[1], writing
+        chosen_generator(choices.settings, pick_device(choices.device)), pages[0], pages[1], writing
     )
 
 

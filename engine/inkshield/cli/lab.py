@@ -37,7 +37,7 @@ def train(
     ] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="Replaces each recipe's number of steps.")] = None,
     minutes: Annotated[
-        float | None, typer.Option(min=0.01, help="Fits each model's schedule into this time.")
+        float | None, typer.Option(min=0.01, help="Fits each stage of each model into this time.")
     ] = None,
     device: Device = Device.auto,
 ) -> None:

@@ -13,6 +13,7 @@ from torch.nn import functional as F
 from inkshield.mimicry.crops import LEVELLED_INK, resized
 from inkshield.mimicry.encoder import WORD_HEIGHT
 
+WRITERS_A_HAND = 4  # they share a slant and a pen, so that these alone can't tell them apart
 LOWEST_SCAN = 16  # pixels
 
 
@@ -40,8 +41,13 @@ class Hands(NamedTuple):
         coarseness = sometimes(0.3 + 0.3 * coarse, 0.6)
         return cls(slant, stretch, weight, gain, gamma, coarseness, (flat < 0.06).float())
 
-    def rows(self, picked: Tensor) -> Hands:
-        return Hands(*(values[picked] for values in self))
+    @classmethod
+    def of_writers(cls, count: int, device: torch.device) -> Hands:
+        shared = cls.drawn(-(-count // WRITERS_A_HAND), device).repeated(WRITERS_A_HAND)
+        return cls(*(values[:count] for values in shared))
+
+    def repeated(self, times: int) -> Hands:
+        return Hands(*(values.repeat_interleave(times, 0) for values in self))
 
     def inked(self, ink: Tensor, scan_heights: Tensor) -> Tensor:
         """Words (N, 1, 64, width; ink 1, paper 0) as these pens and scanners would give them."""

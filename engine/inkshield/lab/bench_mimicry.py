@@ -18,7 +18,7 @@ from inkshield.lab.quality import Distances, Transcriber, can_read, error_rate, 
 from inkshield.lab.retrieval import suppression
 from inkshield.lab.tables import Bench, markdown
 from inkshield.lab.treatments import TREATMENTS
-from inkshield.lab.trial_ground import CANDIDATES, HELD_OUT, PAPERS_JUDGES, SURROGATE, Method, TrialGround
+from inkshield.lab.trial_ground import CANDIDATES, EMBEDDED, HELD_OUT, PAPERS_JUDGES, Method, TrialGround
 from inkshield.lab.visibility import load_trunks, mean_lpips, pixel_measures
 from inkshield.protection.report import VERDICTS, Found
 from inkshield.protection.settings import DEFAULT_STRENGTH, STRENGTHS
@@ -121,10 +121,10 @@ class Measure(TrialGround):
             elif name in STRENGTHS and STRENGTHS[name].moves_edges:
                 row.looks["CER, references"] = error_rise(self._clean_errors, self._errors(images))
             texts = [self.texts[hand][:4] for hand in hands[:LINES_READ]]
-            lines = [own[:4] for own in forged[SURROGATE][:LINES_READ]]
+            lines = [own[:4] for own in forged[EMBEDDED][:LINES_READ]]
             row.looks["CER, generated"] = error_rate(self._transcriber.errors(lines, texts))
         if self._distances and not slow:
-            row.looks |= self._distances.of(forged[SURROGATE], hands)
+            row.looks |= self._distances.of(forged[EMBEDDED], hands)
         return row
 
     def _add_removal(
@@ -145,7 +145,7 @@ class Measure(TrialGround):
             clean, protected = pair(generator, treatment, judges)
             return self.panel.removed(clean, protected, top)
 
-        cells = {SURROGATE: removed(SURROGATE)} | {each: removed(HELD_OUT, each) for each in TREATMENTS}
+        cells = {EMBEDDED: removed(EMBEDDED)} | {each: removed(HELD_OUT, each) for each in TREATMENTS}
         cells["Top-1"] = removed(HELD_OUT, top=1)
         if REFEREE in self.panel.judges:
             cells["by the referee"] = removed(HELD_OUT, judges=slice(2, None))

@@ -59,7 +59,7 @@ def bench_speed(setup: Bench) -> str:
             cells["s a word, without graphs"] = (
                 f"{fastest(lambda: plain.protect(page, layout)) / len(words):.2g}"
             )
-        if device.type == "cuda" and not settings.lpips:
+        if device.type == "cuda" and not (settings.lpips or setup.weights):
             with TemporaryDirectory() as folder:
                 target = Path(folder) / "copy.png"
                 cells["s from file to file"] = (

@@ -47,8 +47,8 @@ def fit(
     schedule: Schedule,
     checkpoint: Path,
     log: Callable[[str], None],
-) -> None:
-    """Trains `model` in place, going on from `checkpoint` if it exists. Each step seeds its own batch."""
+) -> int:
+    """Trains `model` in place, from `checkpoint` if it exists, and returns the step reached."""
     device = next(model.parameters()).device
     model.to(memory_format=torch.channels_last)
     trained = [p for p in model.parameters() if p.requires_grad]
@@ -74,7 +74,7 @@ def fit(
     saved_at, losses = time.monotonic(), []
     started, step = saved_at - spent, done
     while schedule.share_done(step, spent) < 1:
-        rng = np.random.default_rng([schedule.seed, step])
+        rng = np.random.default_rng([schedule.seed, step])  # so that resuming changes no batch
         torch.manual_seed(int(rng.integers(2**62)))
         model.zero_grad()
         with mixed_precision(device):
@@ -94,3 +94,4 @@ def fit(
             log(f"step {step}/{schedule.steps}  loss {torch.stack(losses).mean():.3f}")
             saved_at, losses = time.monotonic(), []
     model.eval()
+    return step

@@ -63,11 +63,11 @@ def train_cmae(
             return network.pretraining_loss(patches, pieces, writers)
         return pair_loss(network, network.pooled(patches, pieces), rng)
 
-    fit(network, batch_loss, recipe.schedule, checkpoint, log)
+    reached = fit(network, batch_loss, recipe.schedule, checkpoint, log)
     log("discriminator and scribble head")
     # Its checkpoint is named for the encoder's steps, so that a longer first stage gets new heads.
     schedule = replace(recipe.schedule, steps=min(HEAD_STEPS, recipe.schedule.steps), rate=1e-3)
-    _train_heads(network, batches, schedule, checkpoint.with_suffix(f".heads-{recipe.schedule.steps}"), log)
+    _train_heads(network, batches, schedule, checkpoint.with_suffix(f".heads-{reached}"), log)
     return network.eval()
 
 

@@ -21,7 +21,6 @@ from inkshield.writers.cmae import contrastive_loss
 
 WRITERS_A_BATCH = 128
 VIEWS = 4
-WRITERS_A_HAND = 4  # they share a slant and a pen, so that these alone can't tell them apart
 NAMING = 0.3  # the weight of the real writer's name, which only letter shapes give away
 BEND_CELL = 6
 
@@ -51,15 +50,6 @@ RECIPES = {
         EncoderConfig(BranchConfig(24, (48, 96, 192), (1, 1, 1))), Schedule(1770, rate=6e-3, seed=10)
     ),
 }
-
-
-def hands_for(writers: int, device: torch.device) -> Hands:
-    shared = Hands.drawn(-(-writers // WRITERS_A_HAND), device)
-    return shared.rows(torch.arange(writers, device=device) // WRITERS_A_HAND)
-
-
-def each(hands: Hands, times: int) -> Hands:
-    return Hands(*(values.repeat_interleave(times, 0) for values in hands))
 
 
 class StyleLoss(nn.Module):
@@ -102,7 +92,7 @@ def train_encoder(recipe: Recipe, stock: Stock, checkpoint: Path, log: Callable[
 
     def batch_loss(rng: np.random.Generator) -> Tensor:
         writers = rng.choice(len(chances), count, replace=count > len(chances), p=chances / chances.sum())
-        labels, hands = torch.from_numpy(writers).to(device), each(hands_for(count, device), VIEWS)
+        labels, hands = torch.from_numpy(writers).to(device), Hands.of_writers(count, device).repeated(VIEWS)
         views = stock.references(
             stock.other_words(writers, VIEWS, rng).ravel(),
             hands._replace(flat=torch.ones_like(hands.flat)) if recipe.binarised else hands,

@@ -11,11 +11,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from inkshield.lab.augment import Hands
 from inkshield.lab.fit import Schedule, fit
 from inkshield.lab.mobile_encoder import MobileConfig, MobileEncoder
 from inkshield.lab.proofreader import Proofreader
 from inkshield.lab.stock import Stock, batch_size
-from inkshield.lab.train_encoders import StyleLoss, each, hands_for
+from inkshield.lab.train_encoders import StyleLoss
 from inkshield.mimicry.autoencoder import CELL, Autoencoder
 from inkshield.mimicry.denoiser import Denoiser, DenoiserConfig, noise_levels
 from inkshield.mimicry.encoder import BranchConfig, EncoderConfig, StyleEncoder
@@ -124,11 +125,11 @@ def train_generator(
         picked, references = shelf.words[places], stock.other_words(writers, recipe.views, rng)
         weights = _reference_weights(picked[..., None] != references[:, None], recipe.one_shot, rng)
         labels, weighting, letters = (torch.from_numpy(own).to(device) for own in (writers, weights, places))
-        letters, hands = shelf.letterings[letters.flatten()], hands_for(count, device)
+        letters, hands = shelf.letterings[letters.flatten()], Hands.of_writers(count, device)
         with torch.no_grad():
-            views = stock.references(references.ravel(), each(hands, recipe.views))
+            views = stock.references(references.ravel(), hands.repeated(recipe.views))
             words, stretch = stock.canvases(
-                picked.ravel(), each(hands, picked.shape[1]), CELL * shelf.columns
+                picked.ravel(), hands.repeated(picked.shape[1]), CELL * shelf.columns
             )
             clean = autoencoder.encode(words)
 

@@ -32,7 +32,13 @@ from inkshield.writers.model import load_cmae
 
 AnyRecipe = TypeVar("AnyRecipe", Recipe, CmaeRecipe, GeneratorRecipe, EvaluatorRecipe)
 
-SHIPPED = (*SURROGATES[1:], CHECKER, "autoencoder", "generator", "cmae")
+SHIPPED = (
+    *SURROGATES[1:],
+    CHECKER,
+    "autoencoder",
+    "generator",
+    "cmae",
+)  # surrogate-a comes with the generator
 # In an order in which each finds what it builds on.
 KNOWN = (*RECIPES, "autoencoder", *GENERATOR_RECIPES, *EVALUATOR_RECIPES, *CMAE_RECIPES)
 TRAINED_WITH = {recipe.encoder: name for name, recipe in GENERATOR_RECIPES.items()}
@@ -75,6 +81,7 @@ class Trainer:
             self._save(name, train_autoencoder(self._schedule(SCHEDULE), self.stock, checkpoint, log))
         elif name in GENERATOR_RECIPES:
             recipe = self._lasting(GENERATOR_RECIPES[name])
+            log(f"together with {recipe.encoder}")
             autoencoder = Autoencoder.load(find_weights(self.folder, "autoencoder")).to(self.device)
             denoiser, encoder = train_generator(recipe, self.stock, autoencoder, checkpoint, log)
             self._save(name, denoiser)
@@ -103,7 +110,9 @@ def train_models(
     """With no names, every model that ships."""
     wanted = {TRAINED_WITH.get(name, name) for name in names or SHIPPED}
     if unknown := wanted - set(KNOWN):
-        raise InkShieldError(f"Unknown model {min(unknown)!r}. Choose from {', '.join(KNOWN)}.")
+        raise InkShieldError(
+            f"Unknown model {min(unknown)!r}. Choose from {', '.join([*KNOWN, *TRAINED_WITH])}."
+        )
     trainer = Trainer(data, folder, steps, minutes, device, log)
     for name in KNOWN:
         if name in wanted:

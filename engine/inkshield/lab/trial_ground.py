@@ -22,7 +22,7 @@ from inkshield.protection.report import PageReport
 from inkshield.protection.settings import Settings
 
 CANDIDATES = 161
-SURROGATE, HELD_OUT = "surrogate", "held-out"
+EMBEDDED, HELD_OUT = "embedded", "held-out"
 PAPERS_JUDGES = slice(2)
 
 Method = Callable[[Sheet], np.ndarray]  # a sheet to its protected image
@@ -33,7 +33,7 @@ class TrialGround:
         self.setup, self.writers = setup, read_writers(setup.data, setup.val)
         self.everyone = range(len(self.writers))
         self.generators = {
-            SURROGATE: load_generator(setup.device, setup.weights),
+            EMBEDDED: load_generator(setup.device, setup.weights),
             HELD_OUT: load_forger(setup),
         }
         self.texts = dealt(read_texts(setup.data), len(self.writers), setup.texts)
@@ -63,8 +63,8 @@ class TrialGround:
     def forged(
         self, generator: str, images: Sequence[np.ndarray], hands: Sequence[int], treatment: str = "as saved"
     ) -> list[Images]:
-        """The surrogate gets a writer's first reference, and the held-out generator all of them."""
-        count = 1 if generator == SURROGATE else self._references
+        """The embedded generator gets a writer's first reference, and the held-out generator all of them."""
+        count = 1 if generator == EMBEDDED else self._references
         references = [
             [TREATMENTS[treatment](word) for word in self.sheets[hand].cut(image)[:count]]
             for hand, image in zip(hands, images, strict=True)

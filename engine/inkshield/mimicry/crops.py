@@ -67,7 +67,7 @@ def embed(
     """Styles (N, components, 128) of 8-bit grey words of any size. `pause` is called between batches."""
     device = next(encoder.parameters()).device
     fill = padded_to if pads_with_white(encoder) else repeated_to
-    size = 16 if device.type == "cpu" else 256
+    size = 256 if device.type == "cuda" else 16
     scaled = [to_height(word) for word in words]
     by_width = defaultdict(list)
     for index, word in enumerate(scaled):

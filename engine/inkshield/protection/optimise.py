@@ -6,7 +6,6 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -21,13 +20,10 @@ from inkshield.protection.layout import Layout, word_crops, writing_grey
 from inkshield.protection.objective import Batch, PerceptualTerm, Term, mimicry_terms
 from inkshield.protection.pen import other_pens
 from inkshield.protection.render import Canvas
-from inkshield.protection.replay import plainly, recorder_for
+from inkshield.protection.replay import forget_graphs, plainly, recorder_for
 from inkshield.protection.settings import Settings
 from inkshield.protection.surrogates import Surrogates, load_surrogates
 from inkshield.protection.tiles import Tiles, tile_width
-
-if TYPE_CHECKING:
-    from inkshield.protection.lpips_vgg import Lpips
 
 # Tile columns in a batch. On a CPU, small batches stay in the cache and keep a cancel quick.
 CPU_COLUMNS = 2000
@@ -45,7 +41,6 @@ class Optimiser:
     settings: Settings
     device: torch.device
     seed: int = 0
-    lpips_trunk: Path | None = None
     weights: Path | None = None  # a folder of encoders other than the embedded ones
     replays: bool = True  # on CUDA, whether a step is recorded once and then replayed
     columns: int = field(init=False)
@@ -101,6 +96,7 @@ class Optimiser:
                     share / total,
                 )
             except (RuntimeError, MemoryError) as error:
+                forget_graphs()
                 if is_out_of_memory(error) and len(batch) > 1:
                     self.columns = len(batch) // 2 * widths[batch[0]]
                 # An Apple GPU also lacks some operations in older releases of PyTorch.
@@ -125,13 +121,14 @@ class Optimiser:
         limit = settings.perceptual_threshold, settings.perceptual_weight
         if not settings.lpips:
             return [*terms, PerceptualTerm(contrast_from, *limit)]
-        return [*terms, PerceptualTerm(self.lpips(lambda _: pause()), *limit)]
+        from inkshield.protection.lpips_vgg import load_lpips
 
-    def lpips(self, on_download: Callable[[float], None]) -> Lpips:
-        from inkshield.protection.lpips_vgg import TRUNK, load_lpips  # torchvision is slow to load
+        return [*terms, PerceptualTerm(load_lpips(self.trunk(lambda _: pause()), self.device), *limit)]
 
-        self.lpips_trunk = self.lpips_trunk or TRUNK.fetch(on_download)
-        return load_lpips(self.lpips_trunk, self.device)
+    def trunk(self, on_download: Callable[[float], None]) -> Path:
+        from inkshield.protection.lpips_vgg import TRUNK  # torchvision is slow to load
+
+        return TRUNK.fetch(on_download)
 
     def _ascend(
         self, batch: Batch, terms: list[Term], on_step: OnStep, start: float, share: float

@@ -30,7 +30,6 @@ def other_pens(words: Sequence[np.ndarray]) -> np.ndarray:
     sizes = [word.size for word in words]  # so that dots and stray marks hardly count
     page = np.quantile(measures, 0.5, axis=0, weights=sizes, method="inverted_cdf")
     pens = np.where((page < USUAL) | (measures < FAINT), 1, -1).astype(np.float32)
-    pens[:, 0] = pens.max(1)  # finer but darker would cancel out once the page is shrunk
     if page[1] > STRAY[1]:  # or all of the page is faint pencil
         pens[:, 1] *= np.interp(measures[:, 1], STRAY, (0, 1))
     return pens

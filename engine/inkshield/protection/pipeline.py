@@ -25,7 +25,7 @@ from inkshield.protection.optimise import Optimiser
 from inkshield.protection.progress import Progress
 from inkshield.protection.report import PageReport, Report
 from inkshield.protection.settings import DEFAULT_STRENGTH, Settings, settings_for
-from inkshield.protection.surrogates import aimed_generator
+from inkshield.protection.surrogates import chosen_generator
 from inkshield.protection.upright import upright_turns
 
 CHECK_SHARE = 0.08  # of a run's time, roughly
@@ -142,10 +142,10 @@ class _Run:
 
     def _protect(self, document: Document) -> Iterator[Page]:
         if self.optimiser.settings.lpips:
-            self.optimiser.lpips(lambda done: self._enter("Downloading LPIPS (59 MB)", done))
+            self.optimiser.trunk(lambda done: self._enter("Downloading LPIPS (59 MB)", done))
         if self.optimiser.settings.one_dm:
             self._enter("Loading One-DM", 0)
-            aimed_generator(
+            chosen_generator(
                 self.optimiser.settings,
                 self.optimiser.device,
                 on_download=lambda done: self._enter("Downloading One-DM's autoencoder (335 MB)", done),

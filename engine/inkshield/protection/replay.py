@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Iterator
-from functools import cache
 
 import torch
 from torch import Tensor
@@ -38,4 +38,16 @@ class Recorder:
             yield objective.item()
 
 
-recorder_for = cache(Recorder)
+_own = threading.local()  # two threads can't share a stream that is recording, or its memory
+
+
+def recorder_for(device: torch.device) -> Recorder:
+    recorders = vars(_own)
+    if str(device) not in recorders:
+        recorders[str(device)] = Recorder(device)
+    return recorders[str(device)]
+
+
+def forget_graphs() -> None:
+    """Lets go of the memory that this thread's last graph holds."""
+    vars(_own).clear()

@@ -49,10 +49,6 @@ class Settings:
     def __post_init__(self) -> None:
         if self.vae and not self.one_dm:
             raise InkShieldError("An autoencoder is of use only with a One-DM checkpoint.")
-        if not (self.ensemble or self.generator_weight):
-            raise InkShieldError(
-                "With no share for the generator and no ensemble, there is nothing to aim at."
-            )
         for field in fields(self):
             low, high = RANGES.get(field.name, (0, 1))
             if field.name not in ("one_dm", "vae") and not low <= getattr(self, field.name) <= high:
@@ -60,8 +56,8 @@ class Settings:
 
     @property
     def generator_weight(self) -> float:
-        """Whoever names One-DM means it to be aimed at."""
-        return self.generator_share or float(self.one_dm is not None)
+        """A share of 0 leaves the generator out, unless it is One-DM or there is nothing else to aim at."""
+        return self.generator_share or float(self.one_dm is not None or not self.ensemble)
 
     @property
     def reach(self) -> float:
@@ -118,9 +114,9 @@ _BALANCED = replace(
     step_size=0.7 / 255,
     perceptual_threshold=0.45,
     levelling=True,
-    pen_swell=0.37,
-    pen_tone=0.21,
-    swell=0.19,
+    pen_swell=0.45,
+    pen_tone=0.22,
+    swell=0.12,
     tone=0.11,
 )
 
@@ -133,7 +129,7 @@ STRENGTHS = {
         budget=5 / 255,
         step_size=1.3 / 255,
         perceptual_threshold=1,
-        pen_swell=0.55,
+        pen_swell=0.6,
         shift=1.0,
         swell=0.4,
         tone=0.23,

@@ -29,7 +29,7 @@ class Surrogates:
     pools: list[np.ndarray]  # the same decoy writers, in each encoder's space
 
 
-def aimed_generator(
+def chosen_generator(
     settings: Settings,
     device: torch.device,
     weights: Path | None = None,
@@ -47,10 +47,10 @@ def aimed_generator(
 def load_surrogates(
     settings: Settings, device: torch.device, weights: Path | None, pause: Pause
 ) -> Surrogates:
-    generator = aimed_generator(settings, device, weights)
+    generator = chosen_generator(settings, device, weights)
     readers = [load_reader(name, device, weights) for name in SURROGATES]
     if settings.one_dm is None:
-        readers = readers[not settings.generator_weight : None if settings.ensemble else 1]
+        readers = readers[:1] * bool(settings.generator_weight) + readers[1:] * settings.ensemble
         return Surrogates(generator, [r.encoder for r in readers], [r.pool for r in readers])
     encoders = [generator.encoder, *(reader.encoder for reader in readers if settings.ensemble)]
     return Surrogates(generator, encoders, [_pool_from_words(encoder, pause) for encoder in encoders])
