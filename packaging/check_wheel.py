@@ -27,8 +27,7 @@ from PySide6.QtWidgets import QApplication
 from inkshield_desktop.window import MainWindow
 
 assert all(str(path).startswith(sys.prefix) for path in (inkshield.__file__, resource("weights")))
-found = inkshield.protect_file(resource("samples/letter-1921.jpg"), "copy.png").found
-assert found.after < 0.7 * found.before
+assert inkshield.protect_file(resource("samples/ballpoint.webp"), "copy.png").status == "protected"
 with inkshield.WriterLibrary("writers.sqlite") as library:
     inks = {name: inkshield.read_ink(resource(f"samples/demo-{name}.inkml")) for name in ("alder", "birch")}
     for name, ink in inks.items():

@@ -21,7 +21,7 @@ from inkshield_desktop.widgets.dialogs import Answer, FileDialogs, ask, local_fi
 from inkshield_desktop.widgets.row_list import Row, RowList
 from inkshield_desktop.widgets.welcome import welcome
 
-SAMPLE = "samples/letter-1921.jpg"
+SAMPLE = "samples/ballpoint.webp"
 THUMBNAIL = 48
 
 
