@@ -43,7 +43,7 @@ class ResultCard(QFrame):
                 each.setValue(count)
             self.counts[key].setText(f"{counts[0]} → {counts[1]}")
         advice = ["Orange boxes mark the words where it still does."] * (report.found.after > 0)
-        advice += ["If they are not just print or stray marks, try Strong."] * (
+        advice += ["If they are not just print or stray marks, choose Strong and protect again."] * (
             report.status == "weak" and not result.choices.name.startswith("Strong")
         )
         kind, pace = report.target.suffix[1:].upper(), f"{report.seconds:.0f} s on the {report.device}"

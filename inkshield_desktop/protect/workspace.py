@@ -95,7 +95,7 @@ class ProtectWorkspace(QStackedWidget):
             if item.can_protect
             and (
                 not (result := item.current_result)
-                or (item.state is State.WEAK and result.choices != choices)
+                or (item.state in (State.WEAK, State.SAVED_WEAK) and result.choices != choices)
             )
         ]
 

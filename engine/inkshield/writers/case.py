@@ -110,12 +110,12 @@ def report_html(case: Case, model: WriterModel) -> str:
 <p>Writers enrolled: {len(result.candidates)}. Verdict: <b>{_text(result.headline)}</b>.
 {_text(result.reason)}</p>
 {_table(ranking, ("Best candidates", "Ratio", "Wording"))}
-<h2>Method</h2>
+<h2 style="page-break-before: always">Method</h2>
 <p>InkShield {version("inkshield")}, CMAE model version {model.version}, with SHA-256<br>{model.sha256}</p>
 <p>The model's score becomes a ratio through a calibration, by amount of ink, on {calibration.writers} writers
 who took no part in its training. Ratios are bounded at {calibration.writers} either way. Support is called
 {scale}.</p>
-<h2 style="page-break-before: always">Validation</h2>
+<h2>Validation</h2>
 <p>On further writers, used in neither training nor calibration:</p>
 {_validation(model)}
 <h2>Limits</h2>
