@@ -24,7 +24,8 @@ from inkshield.protection.report import VERDICTS, Found
 from inkshield.protection.settings import DEFAULT_STRENGTH, STRENGTHS
 
 METHODS = ("clean", *CONTROLS, *ADAPTATIONS, *STRENGTHS)
-SLOW_SHARE = 8  # on a CPU, a method with LPIPS in its loop protects one writer in this many
+# On a CPU, the methods that are there for comparison protect one writer in this many.
+SLOW_SHARES = dict.fromkeys([*CONTROLS, *ADAPTATIONS], 4) | {"paper": 8}
 TRACKED = ("as saved", "binarised")
 LINES_READ = 32  # of generated words, for each method
 
@@ -99,10 +100,11 @@ class Measure(TrialGround):
         return self.optimising(STRENGTHS[name]) if name in STRENGTHS else lambda sheet: sheet.page.look
 
     def row(self, name: str) -> Row:
-        slow = name in STRENGTHS and STRENGTHS[name].lpips and self.setup.device.type == "cpu"
-        hands, method = self.everyone[:: SLOW_SHARE if slow else 1], self.method(name)
+        slow = name in SLOW_SHARES and self.setup.device.type == "cpu"
+        hands, method = self.everyone[:: SLOW_SHARES[name] if slow else 1], self.method(name)
         images = [method(self.sheets[hand]) for hand in hands]
-        row = Row(name + (f" ({len(hands)} writers)" if slow else " (adapted)" * (name in ADAPTATIONS)))
+        notes = ["adapted"] * (name in ADAPTATIONS) + [f"{len(hands)} writers"] * slow
+        row = Row(f"{name} ({', '.join(notes)})" if notes else name)
         forged = {generator: self.forged(generator, images, hands) for generator in self.generators}
         found = {generator: self.panel.ranks(words, hands) for generator, words in forged.items()}
         for generator, ranks in found.items():

@@ -145,11 +145,12 @@ class Optimiser:
             change.ascend(objective)
             return objective.detach()
 
+        def after(done: int, objective: float) -> None:
+            on_step(start + share * done / settings.steps, done, objective / len(batch.words))
+
         # One-DM's Laplace map is made on the host, so its step can't be recorded.
         if self.device.type == "cuda" and self.replays and not settings.one_dm:
-            objectives = recorder_for(self.device).repeat(step, settings.steps, batch.rng)
+            recorder_for(self.device).repeat(step, settings.steps, after, batch.rng)
         else:
-            objectives = plainly(step, settings.steps)
-        for done, objective in enumerate(objectives, 1):
-            on_step(start + share * done / settings.steps, done, objective / len(batch.words))
+            plainly(step, settings.steps, after)
         return change.planes().detach().permute(0, 2, 3, 1).cpu().numpy()
