@@ -50,8 +50,8 @@ class Download:
                 progress(file.tell() / self.size)
                 if file.tell() == self.size:
                     break
-            file.seek(0)
-            if hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
+            file.flush()
+            if _digest(Path(file.name), 0) != self.sha256:
                 raise self._failure(f"The download of {self.repository} is not the expected file")
 
     def _failure(self, cause: str) -> InkShieldError:
