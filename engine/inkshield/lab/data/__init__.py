@@ -1,0 +1,1 @@
+"""Data sets, and the training examples that are made from them."""
