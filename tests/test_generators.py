@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inkshield import STRENGTHS
+from inkshield.checking import forgers_view
 from inkshield.devices import CPU
 from inkshield.documents import Page
 from inkshield.lab.forgery import dealt, forge
@@ -18,7 +19,6 @@ from inkshield.lab.tables import Bench
 from inkshield.mimicry.crops import unit
 from inkshield.mimicry.embedded import load_generator
 from inkshield.mimicry.lettering import ALPHABET, columns_of, lettering
-from inkshield.protection import forgers_view
 from inkshield.protection.layout import find_layout, word_crops, writing_grey
 from inkshield.protection.objective import PSEUDO_TEXTS
 from inkshield.protection.optimise import Optimiser

@@ -10,6 +10,8 @@ from PIL import Image
 
 import inkshield
 from inkshield import STRENGTHS, Box, DocumentError, Edit, InkShieldError, NoInkError
+from inkshield.checking.check import verdict_of
+from inkshield.checking.report import Found
 from inkshield.devices import CPU
 from inkshield.documents import Page, open_document
 from inkshield.downloads import Download
@@ -19,7 +21,6 @@ from inkshield.protection.decoys import pick_decoy
 from inkshield.protection.layout import find_layout, word_crops, writing_grey
 from inkshield.protection.optimise import Optimiser
 from inkshield.protection.pen import other_pens
-from inkshield.protection.report import Found, PageReport
 from inkshield.protection.surrogates import load_surrogates
 from inkshield.protection.upright import upright_turns
 
@@ -205,7 +206,7 @@ def test_the_decoy_is_at_the_percentile():
 
 def test_a_page_that_still_gives_its_writer_away_is_weak():
     counts = [(8, 0), (9, 6), (9, 7), (0, 0)]
-    assert [PageReport(10, Found(*each)).status for each in counts] == [
+    assert [verdict_of(10, Found(*each)) for each in counts] == [
         "protected",
         "protected",
         "weak",

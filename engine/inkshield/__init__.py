@@ -8,23 +8,22 @@ from typing import TYPE_CHECKING, Any
 from inkshield.errors import DocumentError, InkShieldError, NoInkError
 
 if TYPE_CHECKING:
+    from inkshield.analysis import Box, Edit
+    from inkshield.checking.report import Report
     from inkshield.ink.files import read_ink, write_ink
     from inkshield.ink.sample import Sample
-    from inkshield.protection.layout import Edit
     from inkshield.protection.pipeline import protect_file
     from inkshield.protection.progress import Progress
-    from inkshield.protection.report import Report
     from inkshield.protection.settings import STRENGTHS, Settings
-    from inkshield.protection.words import Box
     from inkshield.writers.evidence import Identification
     from inkshield.writers.library import WriterLibrary
 
 _HOMES = {
     "STRENGTHS": "protection.settings",
-    "Box": "protection.words",
-    "Edit": "protection.layout",
+    "Box": "analysis",
+    "Edit": "analysis",
     "Progress": "protection.progress",
-    "Report": "protection.report",
+    "Report": "checking.report",
     "Settings": "protection.settings",
     "protect_file": "protection.pipeline",
     "Identification": "writers.evidence",

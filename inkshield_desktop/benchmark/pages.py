@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 import inkshield
+from inkshield.analysis import analyse
 from inkshield.documents import open_document
-from inkshield.protection.layout import find_layout
 from inkshield_desktop.benchmark.clocks import in_api, in_process, in_window, print_row
 from inkshield_desktop.protect.workspace import ProtectWorkspace
 
@@ -19,7 +19,7 @@ def time_pages(workspace: ProtectWorkspace, subject: str, paths: list[Path], fol
 
     def mask() -> None:
         with open_document(paths[0]) as document:
-            find_layout(document.page(0))
+            analyse(document.page(0))
 
     def zoom() -> None:
         for command in viewer.zooms:

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QSizePolicy
 
-from inkshield.protection.words import Box
+from inkshield.analysis import Box
 from inkshield_desktop.jobs import Job, Worker, explain
 from inkshield_desktop.protect import tasks
 from inkshield_desktop.protect.items import Choices
@@ -17,7 +17,7 @@ from inkshield_desktop.protect.tasks import PageKey, Pictures
 from inkshield_desktop.widgets.basics import STRETCH, action, column, label, row, to_qimage, tool
 
 if TYPE_CHECKING:
-    from inkshield.protection.forgers_view import ForgersView, Imitation
+    from inkshield.checking.forgers_view import ForgersView, Imitation
 
 SIDES = ("From the original", "From the copy")
 ABOUT = "This is {name}. Another model may be fooled less."
@@ -92,7 +92,7 @@ class ForgersPanel(QFrame):
         self._clear("Loading the generator…")
         if pictures and choices:
             self._job = self._worker.start(
-                lambda job: tasks.forgers_view(job, pictures.key, pictures.writing, choices),
+                lambda job: tasks.forgers_view(job, pictures.key, pictures.analysis, choices),
                 self._opened,
                 self._failed,
             )

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 
-from inkshield.protection.layout import Edit
-from inkshield.protection.report import Report
+from inkshield.analysis import Edit
+from inkshield.checking.report import Report
 from inkshield.protection.settings import Settings
 
 Edits = dict[int, tuple[Edit, ...]]  # by page

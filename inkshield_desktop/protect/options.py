@@ -41,16 +41,10 @@ PARAMETERS = {
     "decoy_percentile": Parameter("Decoy percentile \N{GREEK SMALL LETTER RHO}", 100, 0),
     "attraction": Parameter("Decoy attraction", 1, 2),
     "repulsion": Parameter("Writer repulsion", 1, 2),
-    "generator_share": Parameter("Generator's share", 1, 2),
     "generation_weight": Parameter("Generation weight", 1, 2),
     "texts": Parameter("Texts K", 1, 0),
     "perceptual_threshold": Parameter("Visibility limit \N{GREEK SMALL LETTER TAU}", 1, 3),
     "perceptual_weight": Parameter("Visibility weight", 1, 2),
-    "pen_swell": Parameter("Pen width", 1, 2, " px"),
-    "pen_tone": Parameter("Pen tone", 100, 0, "%"),
-    "shift": Parameter("Stroke shift", 1, 2, " px"),
-    "swell": Parameter("Stroke swell", 1, 2, " px"),
-    "tone": Parameter("Ink tone", 100, 0, "%"),
 }
 DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU", "mps": "Apple GPU"}
 
@@ -86,7 +80,6 @@ class Options(QWidget):
             box.setRange(low * parameter.scale, high * parameter.scale)
             box.setSingleStep(10 ** -max(0, parameter.decimals - 1) if parameter.decimals < 3 else 0.001)
             form.addRow(parameter.text, box)
-        self.numbers["generator_share"].setSpecialValueText("If needed")
         form.addRow("Seed", self.seed)
         form.addRow("Device", self.device)
         files = FileDialogs(self, preferences)
@@ -120,9 +113,6 @@ class Options(QWidget):
             )
         )
         self._restore()
-        self._enable_generation()
-        self.numbers["generator_share"].valueChanged.connect(self._enable_generation)
-        self.one_dm.changed.connect(self._enable_generation)
         self.format.currentIndexChanged.connect(self.quality.setVisible)
         self.device.currentIndexChanged.connect(lambda: self.device_changed.emit())
 
@@ -132,15 +122,6 @@ class Options(QWidget):
         self._about.setText(ABOUT[strength])
         for name, box in self.numbers.items():
             box.setValue(getattr(STRENGTHS[strength], name) * PARAMETERS[name].scale)
-        self._enable_generation()
-
-    def _enable_generation(self, *_: object) -> None:
-        """Eq. 8's numbers count only while a generator is aimed at."""
-        alone = not STRENGTHS[self._strength].ensemble
-        for name in ("generation_weight", "texts"):
-            self.numbers[name].setEnabled(
-                bool(alone or self.one_dm.path or self.numbers["generator_share"].value())
-            )
 
     def _altered(self) -> dict[str, Any]:
         """The settings whose numbers differ from the strength's own."""

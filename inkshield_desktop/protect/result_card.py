@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from PySide6.QtWidgets import QFrame, QGridLayout
 
-from inkshield.protection.report import CAUTION
+from inkshield.checking.report import CAUTION
 from inkshield_desktop.protect.items import Result
 from inkshield_desktop.widgets.basics import bar, column, label, set_role
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
+from inkshield.analysis import Edit
 from inkshield.documents import find_documents, pick_target
 from inkshield.documents.naming import save_copy
 from inkshield.errors import InkShieldError, NoInkError
-from inkshield.protection.layout import Edit
 from inkshield_desktop.jobs import Job, Worker, explain
 from inkshield_desktop.protect import tasks
 from inkshield_desktop.protect.items import Choices, Item, Result, State

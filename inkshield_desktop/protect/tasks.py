@@ -11,18 +11,17 @@ import numpy as np
 from PySide6.QtGui import QImage
 
 import inkshield
+from inkshield.analysis import Box, Edit, PageAnalysis, analyse
 from inkshield.documents import open_document, output_suffix
 from inkshield.documents.naming import refuse_own_copy
 from inkshield.protection import previews
-from inkshield.protection.layout import Edit, Writing, find_layout
 from inkshield.protection.progress import Progress
-from inkshield.protection.words import Box
 from inkshield_desktop.jobs import Job, load_module
 from inkshield_desktop.protect.items import Choices, Edits, Result
 from inkshield_desktop.widgets.basics import to_qimage
 
 if TYPE_CHECKING:
-    from inkshield.protection.forgers_view import ForgersView
+    from inkshield.checking.forgers_view import ForgersView
 
 THUMBNAIL_SIDE = 144
 MASK_COLOUR = (214, 31, 105)
@@ -42,7 +41,7 @@ class PageKey:
 @dataclass(frozen=True)
 class Pictures:
     key: PageKey
-    writing: Writing
+    analysis: PageAnalysis
     clean: list[QImage]
     mask: list[QImage]
     protected: list[QImage]  # empty before a run
@@ -50,7 +49,7 @@ class Pictures:
 
     @property
     def words(self) -> list[Box]:
-        return [word.box for word in self.writing.words]
+        return [word.box for word in self.analysis.words if word.state == "protect"]
 
 
 def _levels(pixels: np.ndarray) -> list[QImage]:
@@ -71,10 +70,10 @@ def draw_page(job: Job, key: PageKey, earlier: Pictures | None) -> Pictures:
     if earlier and replace(earlier.key, copy=key.copy) == key:  # only the copy is new
         pictures = replace(earlier, key=key, protected=[], change=[])
     else:
-        layout, clean = find_layout(page, key.edits, job.pause), previews.on_screen(page)
+        analysis, clean = analyse(page, job.pause).edited(key.edits), previews.on_screen(page)
         job.pause()
-        mask = _levels(previews.masked(clean, layout.mask, MASK_COLOUR))
-        pictures = Pictures(key, layout.writing, _levels(clean), mask, [], [])
+        mask = _levels(previews.masked(clean, analysis.mask(), MASK_COLOUR))
+        pictures = Pictures(key, analysis, _levels(clean), mask, [], [])
     if not key.copy:
         return pictures
     with open_document(key.copy) as document:  # the very bytes that will be saved
@@ -85,19 +84,16 @@ def draw_page(job: Job, key: PageKey, earlier: Pictures | None) -> Pictures:
     )
 
 
-def forgers_view(job: Job, key: PageKey, writing: Writing, choices: Choices) -> ForgersView:
+def forgers_view(job: Job, key: PageKey, analysis: PageAnalysis, choices: Choices) -> ForgersView:
+    from inkshield.checking.forgers_view import ForgersView
     from inkshield.devices import pick_device
-    from inkshield.protection.forgers_view import ForgersView
-    from inkshield.protection.surrogates import chosen_generator
 
     pages = []
     for path in (key.source, key.copy or key.source):
         with open_document(path) as document:
             pages.append(document.page(key.page))
         job.pause()
-    return ForgersView(
-        chosen_generator(choices.settings, pick_device(choices.device)), pages[0], pages[1], writing
-    )
+    return ForgersView(choices.settings, pick_device(choices.device), pages[0], pages[1], analysis)
 
 
 def load_engine(device: str) -> str:

@@ -8,9 +8,8 @@ from PySide6.QtCore import QRect, QRectF
 from PySide6.QtGui import QAction, QActionGroup, QColor, QKeySequence
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from inkshield.protection.layout import Edit
+from inkshield.analysis import Box, Edit
 from inkshield.protection.previews import AMPLIFICATION
-from inkshield.protection.words import Box
 from inkshield_desktop.protect.forgers_view import ForgersPanel
 from inkshield_desktop.protect.items import Item
 from inkshield_desktop.protect.session import Session

@@ -16,8 +16,8 @@ from inkshield.cli.console import Device, messages, printable, results, say
 from inkshield.errors import DocumentError, InkShieldError, NoInkError
 
 if TYPE_CHECKING:
+    from inkshield.checking.report import Report
     from inkshield.protection.progress import Progress
-    from inkshield.protection.report import Report
     from inkshield.protection.settings import Settings
 
 FAILED, NO_INK, INTERRUPTED = 1, 3, 130
@@ -53,8 +53,8 @@ def protect(
     as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
 ) -> None:
     """Save copies that read the same but are harder to take a writing style from."""
+    from inkshield.checking.report import CAUTION
     from inkshield.documents import find_documents
-    from inkshield.protection.report import CAUTION
     from inkshield.protection.settings import STRENGTHS
 
     settings = replace(STRENGTHS[strength], one_dm=one_dm, vae=vae)

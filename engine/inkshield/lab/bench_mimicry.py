@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from inkshield.checking.report import VERDICTS, Found
 from inkshield.errors import InkShieldError
 from inkshield.files import atomic_write, user_folder
 from inkshield.lab.baselines import ADAPTATIONS, BASELINE, CONTROLS, Adapted
@@ -20,7 +21,6 @@ from inkshield.lab.tables import Bench, markdown
 from inkshield.lab.treatments import TREATMENTS
 from inkshield.lab.trial_ground import CANDIDATES, EMBEDDED, HELD_OUT, PAPERS_JUDGES, Method, TrialGround
 from inkshield.lab.visibility import load_trunks, mean_lpips, pixel_measures
-from inkshield.protection.report import VERDICTS, Found
 from inkshield.protection.settings import DEFAULT_STRENGTH, STRENGTHS
 
 METHODS = ("clean", *CONTROLS, *ADAPTATIONS, *STRENGTHS)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from inkshield.checking.check import LayoutCheck
 from inkshield.lab.forgery import Panel, dealt, forge, with_interval
 from inkshield.lab.held_out import load_forger, load_judges
 from inkshield.lab.pages import KnownPage, composed_pages, scanned_pages
@@ -15,7 +16,6 @@ from inkshield.lab.treatments import PEN_BLIND, TREATMENTS
 from inkshield.lab.trial_ground import PAPERS_JUDGES
 from inkshield.lab.words import read_words
 from inkshield.mimicry.embedded import CHECKER, load_reader
-from inkshield.protection.check import PageCheck
 from inkshield.protection.layout import find_layout
 from inkshield.protection.optimise import Optimiser
 from inkshield.protection.settings import DEFAULT_STRENGTH, settings_for
@@ -67,7 +67,9 @@ def bench_pages(setup: Bench) -> str:
     panel = forger.panel
     layouts = [find_layout(known.page) for known in pages]
     checker = load_reader(CHECKER, setup.device, setup.weights)
-    checks = [PageCheck(checker, k.page, own, 0, lambda: None) for k, own in zip(pages, layouts, strict=True)]
+    checks = [
+        LayoutCheck(checker, k.page, own, 0, lambda: None) for k, own in zip(pages, layouts, strict=True)
+    ]
 
     def shared(greys: list[np.ndarray]) -> dict[str, np.ndarray]:
         return {name: forger.ranks(greys, name) for name in SHARING}

@@ -7,6 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from inkshield.checking.check import LayoutCheck
+from inkshield.checking.report import PageReport
 from inkshield.documents.page import Page
 from inkshield.lab.forgery import Images, Panel, dealt, forge
 from inkshield.lab.held_out import load_forger, load_judges
@@ -16,9 +18,7 @@ from inkshield.lab.tables import Bench
 from inkshield.lab.treatments import TREATMENTS
 from inkshield.lab.words import by_writer, read_split
 from inkshield.mimicry.embedded import CHECKER, load_generator, load_reader
-from inkshield.protection.check import PageCheck
 from inkshield.protection.optimise import Optimiser
-from inkshield.protection.report import PageReport
 from inkshield.protection.settings import Settings
 
 CANDIDATES = 161
@@ -88,6 +88,6 @@ class TrialGround:
         """What the app's own check says of each sheet."""
         checker = load_reader(CHECKER, self.setup.device, self.setup.weights)
         checks = (
-            PageCheck(checker, self.sheets[h].page, self.sheets[h].layout, 0, lambda: None) for h in hands
+            LayoutCheck(checker, self.sheets[h].page, self.sheets[h].layout, 0, lambda: None) for h in hands
         )
         return [check.report(Page(image)) for check, image in zip(checks, images, strict=True)]

@@ -30,6 +30,7 @@ class Edit:
 
     box: Box
     include: bool
+    cover: bool = False  # lifts the writing off the paper for good
 
 
 @dataclass(frozen=True)

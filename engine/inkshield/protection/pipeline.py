@@ -10,6 +10,9 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
+from inkshield.analysis import Edit, PageAnalysis, analyse
+from inkshield.checking.check import PageCheck
+from inkshield.checking.report import PageReport, Report
 from inkshield.checksums import shipped_hashes
 from inkshield.devices import CPU, describe, is_out_of_memory, pick_device
 from inkshield.documents import Document, Page, open_document
@@ -17,16 +20,9 @@ from inkshield.documents.naming import check_replaceable, maker_of, refuse_own_c
 from inkshield.documents.writing import Encoding, write_pages
 from inkshield.errors import DocumentError, NoInkError
 from inkshield.files import atomic_write
-from inkshield.mimicry.embedded import CHECKER, SURROGATES, load_reader
-from inkshield.protection.check import PageCheck
-from inkshield.protection.forecast import expected_seconds
-from inkshield.protection.layout import Edit, Layout, find_layout
-from inkshield.protection.optimise import Optimiser
 from inkshield.protection.progress import Progress
-from inkshield.protection.report import PageReport, Report
+from inkshield.protection.protector import Protector
 from inkshield.protection.settings import DEFAULT_STRENGTH, Settings, settings_for
-from inkshield.protection.surrogates import chosen_generator
-from inkshield.protection.upright import upright_turns
 
 CHECK_SHARE = 0.08  # of a run's time, roughly
 
@@ -52,7 +48,7 @@ def protect_file(
     """
     source, target, settings = Path(source), Path(target), settings_for(strength)
     started = time.monotonic()
-    run = _Run(Optimiser(settings, pick_device(device), seed), edits or {}, progress)
+    run = _Run(Protector(settings, pick_device(device), seed), edits or {}, progress)
     try:
         with open_document(source) as document:
             refuse_own_copy(document)
@@ -68,7 +64,7 @@ def protect_file(
             raise
         raise DocumentError(source, "there is not enough memory to protect it") from error
     seconds = time.monotonic() - started
-    return Report(source, target, pages, describe(run.optimiser.device), seconds, kept is not None)
+    return Report(source, target, pages, describe(run.protector.device), seconds, kept is not None)
 
 
 def _recipe(settings: Settings, *choices: object) -> str:
@@ -83,9 +79,9 @@ class _Run:
     """The two passes over a file: protect each page as it is written, then check what was written."""
 
     def __init__(
-        self, optimiser: Optimiser, edits: Mapping[int, Sequence[Edit]], progress: Callable[[Progress], None]
+        self, protector: Protector, edits: Mapping[int, Sequence[Edit]], progress: Callable[[Progress], None]
     ) -> None:
-        self.optimiser, self._edits, self._progress = optimiser, edits, progress
+        self.protector, self._edits, self._progress = protector, edits, progress
         self._checks: list[PageCheck | None] = []
         self._stage, self._fraction = "", 0.0
 
@@ -95,7 +91,7 @@ class _Run:
 
     def _pause(self, step: int = 0, objective: float = 0.0) -> None:
         self._progress(
-            Progress(self._stage, self._fraction, describe(self.optimiser.device), step, objective)
+            Progress(self._stage, self._fraction, describe(self.protector.device), step, objective)
         )
 
     def write(
@@ -118,38 +114,16 @@ class _Run:
                 page, copy = document.page(index), saved.page(index)
                 if page.size != copy.size:
                     return None
-                layout, turns = self._survey(page, index)
-                reports.append(
-                    self._page_check(page, layout, turns).report(copy) if layout.words else PageReport()
-                )
+                check = PageCheck(page, self._analyse(page, index), self.protector.device, self._pause)
+                reports.append(check.report(copy))
             return tuple(reports)
         return None
 
-    def _survey(self, page: Page, index: int) -> tuple[Layout, int]:
-        layout = find_layout(page, self._edits.get(index, ()), self._pause)
-        readers = [load_reader(name, CPU) for name in SURROGATES]  # a few words: no reason to fill a GPU
-        return layout, upright_turns(page, layout, readers) if layout.words else 0
-
-    def _page_check(self, page: Page, layout: Layout, turns: int) -> PageCheck:
-        return PageCheck(
-            load_reader(CHECKER, self.optimiser.device),
-            page,
-            layout,
-            turns,
-            self._pause,
-            self.optimiser.settings.reach,
-        )
+    def _analyse(self, page: Page, index: int) -> PageAnalysis:
+        return analyse(page, self._pause).edited(self._edits.get(index, ()))
 
     def _protect(self, document: Document) -> Iterator[Page]:
-        if self.optimiser.settings.lpips:
-            self.optimiser.trunk(lambda done: self._enter("Downloading LPIPS (59 MB)", done))
-        if self.optimiser.settings.one_dm:
-            self._enter("Loading One-DM", 0)
-            chosen_generator(
-                self.optimiser.settings,
-                self.optimiser.device,
-                on_download=lambda done: self._enter("Downloading One-DM's autoencoder (335 MB)", done),
-            )
+        self.protector.prepare(self._enter)
         for index in range(len(document)):
             page = self._protect_page(document, index)
             if index + 1 == len(document) and not any(self._checks):
@@ -162,8 +136,9 @@ class _Run:
         where = f" on page {index + 1} of {len(document)}" if len(document) > 1 else ""
         self._enter(f"Finding the handwriting{where}", index * share)
         page = document.page(index)
-        layout, turns = self._survey(page, index)
-        if not layout.words:
+        analysis = self._analyse(page, index)
+        words = [word for word in analysis.words if word.state != "keep"]
+        if not words:
             self._checks.append(None)
             return page
 
@@ -171,16 +146,15 @@ class _Run:
             self._fraction = (index + done) * share
             self._pause(step, objective)
 
-        stage = f"Protecting {len(layout.words)} words{where}"
-        upright = page.turned(turns), layout.turned(turns)
-        if self.optimiser.settings.one_dm and self.optimiser.device == CPU and not any(self._checks):
+        stage = f"Protecting {len(words)} words{where}"
+        if self.protector.settings.one_dm and self.protector.device == CPU and not any(self._checks):
             self._enter("Timing One-DM", index * share)
-            seconds = expected_seconds(self.optimiser, *upright, self._pause) * (len(document) - index)
+            seconds = self.protector.expected_seconds(page, analysis, self._pause) * (len(document) - index)
             self._progress(Progress(stage, self._fraction, describe(CPU), expected=seconds))
         self._enter(stage, index * share)
-        protected = self.optimiser.protect(*upright, on_step, self._pause)
-        self._checks.append(self._page_check(page, layout, turns))
-        return protected.turned(-turns)
+        protected = self.protector.protect(page, analysis, on_step, self._pause)
+        self._checks.append(PageCheck(page, analysis, self.protector.device, self._pause))
+        return protected
 
     def _check(self, saved: Document) -> tuple[PageReport, ...]:
         reports = []

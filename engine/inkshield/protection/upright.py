@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from inkshield.devices import CPU
 from inkshield.documents.page import Page
 from inkshield.mimicry.crops import embed, unit
-from inkshield.mimicry.embedded import Reader
+from inkshield.mimicry.embedded import SURROGATES, Reader, load_reader
 from inkshield.protection.layout import Writing, word_crops, writing_grey
 
 WORDS_ASKED = 24
@@ -28,3 +29,8 @@ def upright_turns(page: Page, layout: Writing, readers: Sequence[Reader]) -> int
     )
     lead = np.mean(turned_over - as_is)
     return first + 2 * bool(lead > (0 if layout.sideways else DOUBT))
+
+
+def turns_of(page: Page, layout: Writing) -> int:
+    readers = [load_reader(name, CPU) for name in SURROGATES]  # a few words: no reason to fill a GPU
+    return upright_turns(page, layout, readers)

@@ -6,11 +6,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from inkshield.protection.words import Box
+from inkshield.analysis import Box
 
 CAUTION = "One model ran this test. Another may do better, and a person can still copy a hand by eye."
-WEAK_SHARE = 2 / 3  # of the words that gave the writer away, and still do
-FEWEST_FOUND = 0.2  # of the original's words; a checker that finds fewer can't show anything
+UNDONE_SHARE = 2 / 3  # of the words that gave the writer away: if more do again, sharing undid the work
 VERDICTS = {
     "weak": "Still easy to attribute",
     "unclear": "The check can't tell",
@@ -39,15 +38,18 @@ class PageReport:
     found: Found = Found()
     weak_words: tuple[Box, ...] = ()  # still found in the saved copy
     has_exclusions: bool = False
+    unsure_words: tuple[Box, ...] = ()  # possible writing, left as it was
+    covered: int = 0  # words lifted off the paper
+    verdict: str = "unclear"  # the check's, on the protected words: "protected", "weak" or "unclear"
 
     @property
     def status(self) -> str:
         """`protected`, `weak`, `unclear` or `no_ink`."""
-        if not self.words:
-            return "no_ink"
-        if self.found.before < FEWEST_FOUND * self.words:
+        if self.unsure_words:
             return "unclear"
-        return "weak" if self.found.after > WEAK_SHARE * self.found.before else "protected"
+        if self.words:
+            return self.verdict
+        return "protected" if self.covered else "no_ink"
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ class Report:
         return notes + [
             f"{how}, most words give the writer away again."
             for how, (before, after) in shared.items()
-            if self.status == "protected" and after > WEAK_SHARE * before
+            if self.status == "protected" and after > UNDONE_SHARE * before
         ]
 
     def to_json(self) -> dict[str, Any]:

@@ -11,12 +11,14 @@ import cv2
 import numpy as np
 import torch
 
+from inkshield.analysis import PageAnalysis
 from inkshield.documents.page import Page
 from inkshield.mimicry.crops import to_height
-from inkshield.mimicry.embedded import SURROGATES, load_reader
-from inkshield.mimicry.generator import Generator, Pause
-from inkshield.protection.layout import Word, Writing, word_crops, writing_grey
-from inkshield.protection.upright import upright_turns
+from inkshield.mimicry.generator import Pause
+from inkshield.protection.layout import Word, word_crops, writing_grey
+from inkshield.protection.settings import Settings
+from inkshield.protection.surrogates import chosen_generator
+from inkshield.protection.upright import turns_of
 
 TEXTS = ("paper", "cloud", "stone")  # equally wide, and of no use in a letter or a signature
 WATERMARK = "AI DEMO   "
@@ -30,12 +32,12 @@ class Imitation:
 
 
 class ForgersView:
-    def __init__(self, generator: Generator, clean: Page, protected: Page, layout: Writing) -> None:
-        self.generator = generator
+    def __init__(
+        self, settings: Settings, device: torch.device, clean: Page, protected: Page, analysis: PageAnalysis
+    ) -> None:
+        self.generator, layout = chosen_generator(settings, device), analysis.layout
         self._greys = [writing_grey(page, layout.inverted) for page in (clean, protected)]
-        self._turns = upright_turns(
-            clean, layout, [load_reader(name, generator.device) for name in SURROGATES]
-        )
+        self._turns = turns_of(clean, layout)
         self.words = layout.words
         self.first = min(
             range(len(self.words)), key=lambda index: self._oddness(self.words[index], layout.height)
