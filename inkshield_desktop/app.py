@@ -8,7 +8,6 @@ import traceback
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -25,8 +24,6 @@ def main() -> None:
     parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="images, PDFs or folders to open")
     parser.add_argument("--pens", action="store_true", help="list the pens that Qt sees, and stop")
     arguments = parser.parse_args()
-    # Qt would otherwise merge pen movements that arrive while the window is busy.
-    QApplication.setAttribute(Qt.ApplicationAttribute.AA_CompressHighFrequencyEvents, False)
     app = QApplication(sys.argv[:1])
     if arguments.pens:
         print(*pens(), sep="\n")

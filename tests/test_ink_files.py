@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from inkshield import DocumentError, Sample, read_ink, write_ink
-from inkshield.ink.channels import even_clock
 from inkshield.ink.sample import PRESSURE, TILT_X, TILT_Y, TIME
 
 # A "T": its bar, then its stem going down.
@@ -175,13 +174,6 @@ def test_writing_never_replaces_a_file(tmp_path):
     with pytest.raises(DocumentError, match="another name"):
         write_ink(tmp_path / "ink.txt", ink)
     assert (tmp_path / "ink.txt").read_text() == FILES["CSV"]
-
-
-def test_a_coarse_clock_is_evened_and_a_pause_kept():
-    true = np.concatenate([np.arange(0, 300, 5.0), np.arange(900, 1200, 5.0)])
-    assert abs(even_clock(true // 15 * 15, true) - true).max() <= 10
-    assert np.diff(even_clock(true // 15 * 15, true)).min() > 4.5
-    assert np.array_equal(even_clock(true * 0, true + 77), true)
 
 
 @pytest.mark.skipif(not REAL_FILES.is_dir(), reason="other programs' files are not in the repository")

@@ -78,7 +78,7 @@ def test_the_pad_keeps_every_point_and_ignores_mouse_twins(qtbot, examine, write
     assert np.array_equal(sample.points[:, :2], np.concatenate(strokes))
     assert (sample.tool, sample.device) == ("stylus", "Test pen")
     assert sample.points[0, [PRESSURE, TILT_X]] == pytest.approx([0.6, 20])
-    assert np.diff(max(sample.strokes, key=len)[:, TIME]) == pytest.approx(5, abs=0.5)
+    assert set(np.diff(sample.points[:, TIME])) == {0, 15}  # as stamped
     examine.commands["undo"].trigger()
     examine.commands["clear"].trigger()
     assert examine.pad.sample() is None

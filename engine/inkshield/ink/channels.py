@@ -30,16 +30,6 @@ def tilt_from_angles(azimuth: np.ndarray, altitude: np.ndarray) -> np.ndarray:
     return np.degrees(np.arctan2(lean, np.sin(altitude)[:, None]))
 
 
-def even_clock(stamps: np.ndarray, arrivals: np.ndarray) -> np.ndarray:
-    """One stroke's times, in ms, for a pen that reports evenly but is stamped in coarse steps.
-
-    Arrival times stand in when the stamps don't advance at all. Real pauses are kept.
-    """
-    times = np.maximum.accumulate(stamps if stamps[-1] > stamps[0] else stamps[0] + arrivals - arrivals[0])
-    runs = np.split(times, np.flatnonzero(np.diff(times) > 40) + 1)
-    return np.concatenate([np.linspace(run[0], run[-1], len(run)) for run in runs])
-
-
 def pen_down_strokes(
     points: np.ndarray, down: np.ndarray, labels: np.ndarray | None = None
 ) -> list[np.ndarray]:

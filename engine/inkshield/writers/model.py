@@ -65,6 +65,10 @@ class WriterModel:
     def scores(self, questioned: np.ndarray, known: np.ndarray) -> np.ndarray:
         return compare(self.network, questioned, known, self.calibration.discriminator_share)
 
+    def log10_lrs(self, scores: np.ndarray, questioned: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """Unbounded ratios (questioned, known) for `scores` of the same descriptions."""
+        return self.calibration.log10_lr(scores, questioned[:, -1:], known[:, -1])
+
     @torch.no_grad()
     def is_writing(self, descriptions: np.ndarray) -> np.ndarray:
         return (self.network.scribble(self.network.means(descriptions[:, :-1]))[:, 0] < 0).cpu().numpy()
