@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any
+
 import numpy as np
 
 from inkshield.ink.sample import PRESSURE, Sample
@@ -11,7 +15,8 @@ def unit_pressure(sample: Sample) -> Sample:
     """Scales pressure with no stated range, in place, by the power of two that holds it."""
     pressure = sample.points[:, PRESSURE]
     if (highest := np.nan_to_num(pressure).max()) > 1:
-        pressure /= 2 ** np.ceil(np.log2(highest))
+        for points in (sample.points, sample.air):
+            points[:, PRESSURE] /= 2 ** np.ceil(np.log2(highest))
     return sample
 
 
@@ -30,12 +35,35 @@ def tilt_from_angles(azimuth: np.ndarray, altitude: np.ndarray) -> np.ndarray:
     return np.degrees(np.arctan2(lean, np.sin(altitude)[:, None]))
 
 
-def pen_down_strokes(
+def date_of(times: np.ndarray) -> str:
+    """In ISO 8601, if these ms count from 1970. Most clocks count from when the device started."""
+    if not (len(times) and 1e12 < times[0] < 4e12):
+        return ""
+    return datetime.fromtimestamp(times[0] / 1000, UTC).isoformat(timespec="seconds")
+
+
+def split_runs(
     points: np.ndarray, down: np.ndarray, labels: np.ndarray | None = None
-) -> list[np.ndarray]:
-    """The runs of points with the pen down, also parted wherever the label changes."""
+) -> list[tuple[np.ndarray, bool]]:
+    """Runs of points, each with whether the pen is down. They are also parted wherever the label changes."""
     parts = down[1:] != down[:-1]
     if labels is not None:
         parts |= labels[1:] != labels[:-1]
     starts = np.flatnonzero(parts) + 1
-    return [run for run, start in zip(np.split(points, starts), [0, *starts], strict=True) if down[start]]
+    return [
+        (run, bool(down[start])) for run, start in zip(np.split(points, starts), [0, *starts], strict=True)
+    ]
+
+
+def sample_from_runs(runs: Iterable[tuple[np.ndarray, bool]], **facts: Any) -> list[Sample]:
+    """One sample, or none if the pen is never down."""
+    strokes: list[np.ndarray] = []
+    air: list[list[np.ndarray]] = [[]]
+    for points, down in runs:
+        if not down:
+            air[-1].append(points[np.isfinite(points[:, :2]).all(1)])
+        elif len(points):
+            strokes.append(points)
+            air.append([])
+    moves = [np.concatenate(own) if own else np.zeros((0, 2)) for own in air]
+    return [unit_pressure(Sample.of(strokes, air=moves, **facts))] if strokes else []

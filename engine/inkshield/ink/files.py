@@ -3,69 +3,107 @@
 from __future__ import annotations
 
 import csv
+import gzip
 import os
+import re
+import zipfile
+import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import ParseError, fromstring
+from defusedxml.ElementTree import ParseError
 
 from inkshield.errors import DocumentError, InkShieldError
 from inkshield.files import atomic_write, writing_to
-from inkshield.ink.iam import read_iam
-from inkshield.ink.inkml import inkml_bytes, read_inkml
-from inkshield.ink.pot import is_pot, read_pot
+from inkshield.ink.formats.csv_table import read_table
+from inkshield.ink.formats.decoding import decode_text, is_xml, local_name, parse_xml
+from inkshield.ink.formats.iam import read_iam
+from inkshield.ink.formats.inkml import inkml_bytes, read_inkml
+from inkshield.ink.formats.limits import check_size
+from inkshield.ink.formats.office import is_office, read_office
+from inkshield.ink.formats.pot import is_pot, read_pot
+from inkshield.ink.formats.svc import is_svc, read_svc
+from inkshield.ink.formats.uim import is_uim, read_uim
+from inkshield.ink.formats.unipen import is_unipen, read_unipen
+from inkshield.ink.formats.xournal import gunzip, is_gzipped, read_xournal
 from inkshield.ink.sample import Sample
-from inkshield.ink.svc import is_svc, read_svc
-from inkshield.ink.tables import read_table
-from inkshield.ink.unipen import is_unipen, read_unipen
 
-MAX_BYTES = 128_000_000
-SUFFIXES = (".inkml", ".ink", ".xml", ".unipen", ".dat", ".unp", ".svc", ".pot", ".csv", ".tsv", ".txt")
+SUFFIXES = (
+    *(".inkml", ".ink", ".xml", ".docx", ".pptx", ".xlsx", ".xopp", ".xoj", ".uim"),
+    *(".unipen", ".dat", ".unp", ".svc", ".pot", ".csv", ".tsv", ".txt"),
+)
+# How PNG, JPEG, PDF, TIFF, GIF, WebP, HEIF and AVIF, JPEG 2000 and BMP begin.
+_PICTURE = re.compile(
+    rb"\x89PNG|\xff\xd8\xff|%PDF|II[*+]\0|MM\0[*+]|GIF8|RIFF....WEBP|....ftyp|....jP  |BM....\0\0\0\0",
+    re.DOTALL,
+)
+NO_MOVEMENT = (
+    "a picture or PDF holds no pen movement, and the writer check reads how the pen moved. "
+    "Write on the pad, or open a file that a tablet saved"
+)
+_DAMAGE = (
+    *(ParseError, ValueError, LookupError, ArithmeticError, RecursionError, EOFError, NotImplementedError),
+    *(csv.Error, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error),
+)
 
 
 def read_ink(path: str | os.PathLike[str]) -> list[Sample]:
-    """The samples in an InkML, UNIPEN, Wacom SVC, IAM-OnDB, CASIA `.pot` or CSV file; y points down."""
+    """The samples in a pen file of any format in `inkshield.ink.formats`; y points down."""
     path = Path(path)
     try:
         if path.exists() and not path.is_file():
             raise InkShieldError("it is not a file")
-        if path.stat().st_size > MAX_BYTES:
-            raise InkShieldError(f"it is over the limit of {MAX_BYTES // 10**6} MB")
+        check_size(path.stat().st_size)
         with np.errstate(all="ignore"):  # `Sample` refuses whatever overflows
-            samples = _parse(path.read_bytes())
+            samples = _parse(path.read_bytes(), path)
         if not samples:
             raise InkShieldError("it holds no ink")
-    except OSError as error:
-        raise DocumentError(path, f"can't be read ({error.strerror})") from error
     except InkShieldError as error:
         raise DocumentError(path, str(error)) from error
     except DefusedXmlException as error:
         raise DocumentError(path, "XML entities are not allowed") from error
-    except (ParseError, ValueError, LookupError, ArithmeticError, RecursionError, csv.Error) as error:
+    except _DAMAGE as error:
         raise DocumentError(path, f"it is truncated or damaged ({str(error)[:100]})") from error
+    except OSError as error:
+        raise DocumentError(path, f"can't be read ({error.strerror})") from error
     source = path.name.encode(errors="replace").decode()
     return [replace(sample, source=source) for sample in samples]
 
 
-def _parse(data: bytes) -> list[Sample]:
+def _parse(data: bytes, path: Path) -> list[Sample]:
+    if _PICTURE.match(data):
+        raise InkShieldError(NO_MOVEMENT)
+    if is_office(data):
+        return read_office(data)
+    if is_uim(data):
+        return read_uim(data)
+    if is_gzipped(data):
+        data = gunzip(data)
     if is_pot(data):
         return read_pot(data)
-    if data[:200].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<"):
-        root = fromstring(data.lstrip())
-        if root.find(".//StrokeSet") is not None:
-            return read_iam(root)
-        return [
-            sample for ink in root.iter() if ink.tag.rpartition("}")[2] == "ink" for sample in read_inkml(ink)
-        ]
-    text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    if is_xml(data):
+        return _parse_xml(data)
+    text = decode_text(data)
     if not text.strip():
         return []
     if is_unipen(text):
-        return read_unipen(text)
+        return read_unipen(text, path)
     return read_svc(text) if is_svc(text) else read_table(text)
+
+
+def _parse_xml(data: bytes) -> list[Sample]:
+    root = parse_xml(data)
+    if root.tag == "xournal":
+        return read_xournal(root)
+    if root.find(".//StrokeSet") is not None:
+        return read_iam(root)
+    samples = [sample for ink in root.iter() if local_name(ink) == "ink" for sample in read_inkml(ink)]
+    if not samples and local_name(root) == "svg":
+        raise InkShieldError(NO_MOVEMENT)
+    return samples
 
 
 def write_ink(path: str | os.PathLike[str], samples: Sequence[Sample]) -> None:

@@ -51,7 +51,9 @@ class Sample:
             raise InkShieldError(f"a sample may have at most {MAX_POINTS:,} points")
         if self.lengths.sum() != len(self.points) or self.lengths.min() < 1:
             raise InkShieldError("the strokes' lengths don't add up to the points")
-        if not (abs(self.points[:, :2]) < 1e15).all() or (abs(self.points) > 1e18).any():
+        if not (abs(self.points[:, :2]) < 1e15).all() or any(
+            (abs(own) > 1e18).any() for own in (self.points, self.air)
+        ):
             raise InkShieldError("a coordinate is missing or out of range")
         if (
             self.air.shape != (self.air_lengths.sum(), CHANNELS)

@@ -7,7 +7,7 @@ import struct
 import numpy as np
 
 from inkshield.errors import InkShieldError
-from inkshield.ink.channels import pen_down_strokes
+from inkshield.ink.channels import split_runs
 from inkshield.ink.sample import Sample
 
 HEADER = struct.Struct("<H4sH")
@@ -28,7 +28,8 @@ def read_pot(data: bytes) -> list[Sample]:
             raise InkShieldError(f"character {len(samples) + 1} is truncated or damaged")
         code = HEADER.unpack_from(data, start)[1]
         points = np.frombuffer(data[start + HEADER.size : end], "<i2").reshape(-1, 2)
-        if strokes := pen_down_strokes(points, points[:, 0] != -1):  # x is -1 at the end of a stroke
+        runs = split_runs(points, points[:, 0] != -1)  # x is -1 at the end of a stroke
+        if strokes := [run for run, down in runs if down]:
             samples.append(
                 Sample.of(strokes, text=code[::-1].replace(b"\0", b"").decode("gb18030", "replace"))
             )

@@ -18,4 +18,7 @@ def read_iam(root: Element) -> list[Sample]:
         for stroke in root.iter("Stroke")
         if (points := stroke.findall("Point"))
     ]
-    return [Sample.of(strokes, device="whiteboard")] if strokes else []
+    written = ""
+    if (day := root.find(".//CaptureTime[@year][@month][@dayOfMonth]")) is not None:
+        written = "-".join(day.attrib[name].zfill(2) for name in ("year", "month", "dayOfMonth"))
+    return [Sample.of(strokes, device="whiteboard", written=written)] if strokes else []

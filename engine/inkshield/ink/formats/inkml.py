@@ -11,7 +11,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import numpy as np
 
 from inkshield.errors import InkShieldError
-from inkshield.ink.channels import tilt_from_angles, unit_pressure
+from inkshield.ink.channels import date_of, sample_from_runs, split_runs, tilt_from_angles
+from inkshield.ink.formats.decoding import local_name
 from inkshield.ink.sample import CHANNELS, PRESSURE, TILT_X, TILT_Y, TIME, Sample, X, Y
 
 XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
@@ -35,12 +36,25 @@ Format = tuple[Channel, ...]
 DEFAULT_FORMAT = (Channel("X"), Channel("Y"))
 
 
-def _tag(element: Element) -> str:
-    return element.tag.rpartition("}")[2]
+@dataclass(frozen=True)
+class Trace:
+    """A trace with those that continue it."""
+
+    elements: list[Element]
+    channels: Format
+    group: Element | None  # of ours, that it belongs to
 
 
 class _Reader:
-    def __init__(self, root: Element) -> None:
+    def __init__(self, root: Element, from_office: bool) -> None:
+        # Office states the digitiser's resolutions, but its x and y all share one unit. Outside a
+        # document, its ink is known by how it names its sources.
+        self._shared_resolution = None
+        sources = (source.get(XML_ID, "") for source in root.iterfind(".//{*}inkSource"))
+        if from_office or any(re.fullmatch(r"inkSrc\d+", source) for source in sources):
+            first = root.find(".//{*}channelProperty[@channel='X'][@name='resolution']")
+            self._shared_resolution = 1.0 if first is None else float(first.get("value", 1)) or 1.0
+        self._unfinished: dict[Element | None, Trace] = {}
         self._by_id = {
             key: element for element in root.iter() if (key := element.get(XML_ID) or element.get("id"))
         }
@@ -56,39 +70,46 @@ class _Reader:
         """The channels that a context, an ink source or a trace format gives, if any."""
         if element is not None and element not in self._formats:
             self._formats[element] = None  # ends a circle of references
-            own = element if _tag(element) == "traceFormat" else element.find(".//{*}traceFormat")
+            own = element if local_name(element) == "traceFormat" else element.find(".//{*}traceFormat")
             if own is None:
                 own = self._referred(element, "traceFormatRef")
             source = self._referred(element, "inkSourceRef")
             if own is not None:
-                self._formats[element] = _channels(own, element if source is None else source)
+                self._formats[element] = _channels(
+                    own, element if source is None else source, self._shared_resolution
+                )
             else:
                 self._formats[element] = self._format(source) or self._format(
                     self._referred(element, "contextRef")
                 )
         return None if element is None else self._formats[element]
 
-    def strokes(
-        self, parent: Element, current: Format, group: Element | None
-    ) -> Iterator[tuple[Element | None, np.ndarray]]:
-        """Each pen-down stroke, with the group of ours that it belongs to."""
+    def traces(self, parent: Element, current: Format, group: Element | None) -> Iterator[Trace]:
+        """A trace is whole only once all have been given, since a later one may continue it."""
         for element in parent:
-            tag = _tag(element)
+            tag = local_name(element)
             if tag in ("context", "traceFormat", "inkSource"):
                 current = self._format(element) or current
             elif tag in ("trace", "traceGroup"):
                 own = self._format(self._referred(element, "contextRef")) or current
                 if tag == "traceGroup":
-                    yield from self.strokes(element, own, element if _facts(element) else group)
-                elif element.get("type") != "penUp" and (element.text or "").strip():
-                    yield group, _stroke(element, own)
+                    yield from self.traces(element, own, element if _facts(element) else group)
+                    continue
+                if trace := self._unfinished.pop(self._referred(element, "priorRef"), None):
+                    trace.elements.append(element)
+                else:
+                    yield (trace := Trace([element], own, group))
+                if element.get("continuation") in ("begin", "middle"):
+                    self._unfinished[element] = trace
 
 
-def _channels(trace_format: Element, source: Element) -> Format:
+def _channels(trace_format: Element, source: Element, shared_resolution: float | None) -> Format:
     resolutions = {
         entry.get("channel"): float(entry.get("value", 1)) or 1.0
         for entry in source.iterfind(".//{*}channelProperty[@name='resolution']")
     }
+    if shared_resolution:
+        resolutions |= {"X": shared_resolution, "Y": shared_resolution}
     channels = []
     for entry in trace_format.iterfind(".//{*}channel"):
         name = entry.get("name", "")
@@ -102,11 +123,14 @@ def _channels(trace_format: Element, source: Element) -> Format:
     return tuple(channels)
 
 
-def _values(text: str, width: int) -> np.ndarray:
+def _values(texts: Sequence[str], width: int) -> np.ndarray:
     """Decodes explicit values, and first (') and second (") differences. An order holds until the next."""
     rows: list[list[float]] = []
     orders, value, speed, turn = ["!"] * width, [np.nan] * width, [0.0] * width, [0.0] * width
-    for point in filter(str.strip, text.split(",")):
+    points = (entry for text in texts for entry in enumerate(filter(str.strip, text.split(","))))
+    for place, point in points:
+        if place == 0:  # a continuation goes on from the last value, but states its own order
+            orders = ["!"] * width
         tokens = _VALUE.findall(point)
         if len(tokens) < 2:
             raise InkShieldError(f"the point {point.strip()[:30]!r} has no X and Y")
@@ -133,18 +157,27 @@ def _number(token: str) -> float:
     return float(int(token.replace("#", ""), 16)) if "#" in token else float(token)
 
 
-def _stroke(trace: Element, channels: Format) -> np.ndarray:
-    values = _values(trace.text or "", len(channels))
+def _runs(trace: Trace) -> list[tuple[np.ndarray, bool]]:
+    """The trace's points, parted where the pen lifts or lands."""
+    first, channels = trace.elements[0], trace.channels
+    values = _values([element.text or "" for element in trace.elements], len(channels))
+    if not len(values):
+        return []
     read = {channel.name: values[:, index] * channel.scale for index, channel in enumerate(channels)}
     points = np.full((len(values), CHANNELS), np.nan)
     for column, name in NAMES.items():
         points[:, column] = read.get(name.upper(), np.nan)
-    if len(points) and points[0, TIME] == 0:  # the channel counts from the stroke's own start
-        points[:, TIME] += float(trace.get("timeOffset", 0))
+    if points[0, TIME] == 0:  # the channel counts from the stroke's own start
+        points[:, TIME] += float(first.get("timeOffset", 0))
     points[:, PRESSURE] /= next((c.top for c in channels if c.name == "F" and c.top), 1)
     if "OA" in read and "OE" in read and "OTX" not in read:
         points[:, TILT_X:] = tilt_from_angles(np.radians(read["OA"]), np.radians(read["OE"]))
-    return points
+    # S is the tip's switch. Like any channel that is left out of a point, it keeps its last value.
+    contact = read.get("S", read.get("F") if first.get("type") == "indeterminate" else None)
+    if contact is None or first.get("type") == "penUp":
+        return [(points, first.get("type") != "penUp")]
+    last_stated = np.maximum.accumulate(np.arange(len(contact)) * np.isfinite(contact))
+    return split_runs(points, contact[last_stated] != 0)
 
 
 def _facts(group: Element) -> dict[str, Any]:
@@ -152,23 +185,33 @@ def _facts(group: Element) -> dict[str, Any]:
     return {fact: notes[FACT_PREFIX + fact] for fact in FACTS if FACT_PREFIX + fact in notes}
 
 
-def read_inkml(root: Element) -> list[Sample]:
+def _file_facts(root: Element) -> dict[str, Any]:
+    source, stamp = root.find(".//{*}inkSource"), root.find(".//{*}timestamp")
+    made_by = "" if source is None else f"{source.get('manufacturer', '')} {source.get('model', '')}".strip()
+    written = (
+        "" if stamp is None else stamp.get("timeString") or date_of(np.array([stamp.get("time", 0)], float))
+    )
+    return {
+        "text": root.findtext("{*}annotation[@type='truth']", ""),
+        "device": root.findtext("{*}annotation[@type='device']", made_by),
+        "written": written if re.match(r"\d{4}-\d\d-\d\d", written) else "",
+    }
+
+
+def read_inkml(root: Element, from_office: bool = False) -> list[Sample]:
     """A sample for each group that InkShield wrote; another program's file is one sample."""
-    reader = _Reader(root)
-    groups: dict[Element | None, list[np.ndarray]] = {}
+    reader = _Reader(root, from_office)
+    groups: dict[Element | None, list[tuple[np.ndarray, bool]]] = {}
     # Some programs keep every trace among the definitions, and only refer to them.
     for parent in (root, *root.iterfind("{*}definitions")):
-        for group, stroke in reader.strokes(parent, DEFAULT_FORMAT, None):
-            groups.setdefault(group, []).append(stroke)
-        if groups:
+        for trace in list(reader.traces(parent, DEFAULT_FORMAT, None)):
+            groups.setdefault(trace.group, []).extend(_runs(trace))
+        if any(groups.values()):
             break
-    whole = {
-        "text": root.findtext("{*}annotation[@type='truth']", ""),
-        "device": root.findtext("{*}annotation[@type='device']", ""),
-    }
     return [
-        unit_pressure(Sample.of(strokes, **(whole if group is None else _facts(group))))
-        for group, strokes in groups.items()
+        sample
+        for group, runs in groups.items()
+        for sample in sample_from_runs(runs, **(_file_facts(root) if group is None else _facts(group)))
     ]
 
 
@@ -183,7 +226,8 @@ def inkml_bytes(samples: Sequence[Sample]) -> bytes:
     }
     defined = set()
     for sample in samples:
-        columns = [column for column in NAMES if np.isfinite(sample.points[:, column]).any()]
+        known = np.isfinite(np.vstack([sample.points, sample.air])).any(0)
+        columns = [column for column in NAMES if known[column]]
         context = "".join(NAMES[column] for column in columns)
         if context not in defined:
             defined.add(context)
@@ -198,10 +242,11 @@ def inkml_bytes(samples: Sequence[Sample]) -> bytes:
         for fact in FACTS:
             if value := getattr(sample, fact):
                 SubElement(group, "annotation", type=FACT_PREFIX + fact).text = _NOT_XML.sub(" ", value)
-        for stroke in sample.strokes:
-            SubElement(group, "trace").text = ", ".join(
-                " ".join(map(_text, row)) for row in stroke[:, columns]
-            )
+        for air, stroke in zip(sample.air_moves, [*sample.strokes, sample.points[:0]], strict=True):
+            for points, kind in ((air, {"type": "penUp"}), (stroke, {})):
+                if len(points):
+                    rows = (" ".join(map(_text, row)) for row in points[:, columns])
+                    SubElement(group, "trace", kind).text = ", ".join(rows)
     indent(root)
     return bytes(tostring(root, "utf-8", xml_declaration=True))
 

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import csv
-import io
 import itertools
+import math
 import re
+import unicodedata
+from array import array
 from collections.abc import Iterator
 
 import numpy as np
 
 from inkshield.errors import InkShieldError
-from inkshield.ink.channels import milliseconds, pen_down_strokes, unit_pressure
-from inkshield.ink.sample import Sample
+from inkshield.ink.channels import date_of, milliseconds, sample_from_runs, split_runs
+from inkshield.ink.formats.decoding import check_one_writer
+from inkshield.ink.sample import TIME, Sample
 
 # Matched against a heading in lower case, without its unit or punctuation.
 HEADINGS = {
@@ -30,6 +33,7 @@ HEADINGS = {
     "sample": r"sample(id|no|number)?",
 }
 POINT = ("x", "y", "time", "pressure", "tilt_x", "tilt_y")
+LABELS = ("stroke", "index", "sample", "writer")
 WORDS = {"true": 1, "yes": 1, "down": 1, "false": 0, "no": 0, "up": 0}
 UNKNOWN = ("", "na", "n/a", "nan", "null", "none", "-")
 GROUPED = re.compile(r"-?\d{1,3}(?![,.]\d{3}$)([,.'\s])\d{3}(\1\d{3})*((?!\1)[,.]\d+)?")
@@ -50,12 +54,14 @@ def _columns(row: list[str]) -> dict[str, int]:
 
 def _find_header(text: str) -> tuple[dict[str, int], list[str], Iterator[tuple[int, list[str]]]]:
     for separator in ",;\t| ":
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+        lines = (line[0] for line in re.finditer(r".*\n|.+", text))  # without a second copy of the text
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         for row in itertools.islice(reader, HEADER_WITHIN):
             if {"x", "y"} <= (columns := _columns(row)).keys():
                 return columns, row, ((reader.line_num, cells) for cells in reader)
     raise InkShieldError(
-        "it is not InkML, UNIPEN, SVC, IAM-OnDB XML, .pot, or UTF-8 CSV with columns named x and y"
+        "it is not InkML, an Office document, Xournal++, Wacom UIM or SVC, UNIPEN, IAM-OnDB XML, .pot, "
+        "or UTF-8 CSV with columns named x and y"
     )
 
 
@@ -63,7 +69,7 @@ def _number(cell: str, line: int) -> float:
     try:
         return float(cell)
     except ValueError:
-        word = cell.strip().lower().replace("\N{MINUS SIGN}", "-")
+        word = unicodedata.normalize("NFKC", cell).strip().lower().replace("\N{MINUS SIGN}", "-")
     if word in UNKNOWN or word in WORDS:
         return WORDS.get(word, np.nan)
     # One comma or point is a decimal mark. Only a repeated or a second kind of mark groups digits.
@@ -75,43 +81,61 @@ def _number(cell: str, line: int) -> float:
         raise InkShieldError(f"line {line}: {cell[:30]!r} is not a plain number") from None
 
 
-def read_table(text: str) -> list[Sample]:
-    columns, header, lines = _find_header(text)
-    rows = [
-        (line, row)
-        for line, row in lines
-        if "".join(row).strip() and row != header and not row[0].startswith("#")
-    ]
-    if rows and not re.search(r"\d", "".join(rows[0][1])):  # a row of units
-        del rows[0]
-    if not rows:
-        return []
-    for line, row in rows:
-        if len(row) <= max(columns.values()) or "".join(row[len(header) :]).strip():
-            raise InkShieldError(f"line {line} has {len(row)} cells where the header has {len(header)}")
-    read = {}
-    for name, index in columns.items():
-        cells = [row[index].strip() for _, row in rows]
-        if name in ("stroke", "index", "sample", "writer"):
-            # A label may be written only where it changes.
-            filled: Iterator[str] = itertools.accumulate(cells, lambda last, cell: cell or last)
-            read[name] = np.array(list(filled))
-            continue
-        commas = [cell for cell in cells if "," in cell]
-        if (
-            commas
-            and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in commas)
-            and len(commas) < len(cells)
-        ):
+class _Labels:
+    """A column of labels, kept as numbers. A label may be written only where it changes."""
+
+    def __init__(self) -> None:
+        self.values, self.numbers = array("d"), dict[str, int]()
+
+    def add(self, cell: str, line: int) -> None:
+        repeated = self.values and not cell
+        self.values.append(self.values[-1] if repeated else self.numbers.setdefault(cell, len(self.numbers)))
+
+
+class _Numbers:
+    def __init__(self) -> None:
+        self.values = array("d")
+        self._commas, self._like_thousands, self._example = 0, 0, ""
+
+    def add(self, cell: str, line: int) -> None:
+        self.values.append(_number(cell, line))
+        if "," in cell:
+            self._commas, self._example = self._commas + 1, self._example or cell
+            self._like_thousands += bool(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell))
+
+    def check_commas(self) -> None:
+        if 0 < self._commas == self._like_thousands < len(self.values):
             raise InkShieldError(
-                f"{commas[0]!r} may be thousands or a decimal; save it without grouping digits"
+                f"{self._example!r} may be thousands or a decimal; save it without grouping digits"
             )
-        read[name] = np.array([_number(cell, line) for cell, (line, _) in zip(cells, rows, strict=True)])
-    if (missing := np.isnan(read["x"]) | np.isnan(read["y"])).any():
-        raise InkShieldError(f"line {rows[missing.argmax()][0]} has no x or no y")
-    if len(writers := set(read.get("writer", []))) > 1:
-        raise InkShieldError(f"it holds the ink of {len(writers)} writers; save a file for each")
-    return _samples(read)
+
+
+def read_table(text: str) -> list[Sample]:
+    """Reads a row at a time, keeping eight bytes a cell."""
+    places, header, lines = _find_header(text)
+    rows = (
+        (line, row) for line, row in lines if "".join(row).strip() and row != header and row[0][:1] != "#"
+    )
+    columns: dict[str, _Labels | _Numbers] = {
+        name: _Labels() if name in LABELS else _Numbers() for name in places
+    }
+    last = max(places.values())
+    for count, (line, row) in enumerate(rows):
+        if count == 0 and not re.search(r"\d", "".join(row)):  # a row of units
+            continue
+        if len(row) <= last or "".join(row[len(header) :]).strip():
+            raise InkShieldError(f"line {line} has {len(row)} cells where the header has {len(header)}")
+        for name, column in columns.items():
+            column.add(row[places[name]].strip(), line)
+        if math.isnan(columns["x"].values[-1] + columns["y"].values[-1]):
+            raise InkShieldError(f"line {line} has no x or no y")
+    for name, column in columns.items():
+        if isinstance(column, _Numbers):
+            column.check_commas()
+        elif name == "writer":
+            check_one_writer(column.numbers, "save a file for each")
+    read = {name: np.array(column.values) for name, column in columns.items()}
+    return _samples(read) if len(read["x"]) else []
 
 
 def _samples(read: dict[str, np.ndarray]) -> list[Sample]:
@@ -120,7 +144,7 @@ def _samples(read: dict[str, np.ndarray]) -> list[Sample]:
     labels = {
         name: read[name]
         for name in ("stroke", "index", "sample")
-        if name in read and (name == "stroke" or len(set(read[name])) < count / 2)
+        if name in read and (name == "stroke" or read[name].max() + 1 < count / 2)
     }
     if "time" in read:
         read["time"] = milliseconds(read["time"])
@@ -142,5 +166,11 @@ def _samples(read: dict[str, np.ndarray]) -> list[Sample]:
         )
     samples = labels.get("sample", np.zeros(count))
     parts = np.split(np.arange(count), np.flatnonzero(samples[1:] != samples[:-1]) + 1)
-    found = (pen_down_strokes(points[p], down[p], None if strokes is None else strokes[p]) for p in parts)
-    return [unit_pressure(Sample.of(own)) for own in found if own]
+    return [
+        sample
+        for part in parts
+        for sample in sample_from_runs(
+            split_runs(points[part], down[part], None if strokes is None else strokes[part]),
+            written=date_of(points[part, TIME]),
+        )
+    ]

@@ -7,7 +7,7 @@ import re
 import numpy as np
 
 from inkshield.errors import InkShieldError
-from inkshield.ink.channels import milliseconds, pen_down_strokes, tilt_from_angles, unit_pressure
+from inkshield.ink.channels import date_of, milliseconds, sample_from_runs, split_runs, tilt_from_angles
 from inkshield.ink.sample import Sample
 
 
@@ -24,5 +24,4 @@ def read_svc(text: str) -> list[Sample]:
     if len(rest) >= 3:
         per_degree = 10 if rest[1].max() > 90 else 1
         columns += [rest[2], *tilt_from_angles(*np.radians(np.array(rest[:2]) / per_degree)).T]
-    strokes = pen_down_strokes(np.stack(columns, 1), down > 0)
-    return [unit_pressure(Sample.of(strokes))] if strokes else []
+    return sample_from_runs(split_runs(np.stack(columns, 1), down > 0), written=date_of(columns[2]))

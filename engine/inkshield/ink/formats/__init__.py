@@ -1,0 +1,1 @@
+"""Pen file formats, a file a format. `inkshield.ink.files` picks among them."""
