@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from inkshield.errors import InkShieldError
-from inkshield.lab.bench_cmae_parts import bench_ablations, bench_amounts
 from inkshield.lab.bench_encoders import bench_encoders
 from inkshield.lab.bench_generators import bench_generators
 from inkshield.lab.bench_mimicry import bench_mimicry
@@ -14,7 +13,8 @@ from inkshield.lab.bench_pages import bench_pages
 from inkshield.lab.bench_samples import bench_samples
 from inkshield.lab.bench_speed import bench_speed
 from inkshield.lab.bench_sweeps import bench_parts, bench_sweeps
-from inkshield.lab.bench_writers import bench_writers
+from inkshield.lab.benchmarks.cmae_parts import bench_ablations, bench_amounts
+from inkshield.lab.benchmarks.writers import bench_writers
 from inkshield.lab.tables import Bench
 
 BENCHMARKS: dict[str, Callable[[Bench], str]] = {

@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from inkshield.lab.pens import Ink, read_groups
+from inkshield.lab.data.pens import Ink, read_groups
 from inkshield.lab.words import Word
 from inkshield.mimicry.crops import to_height
 from inkshield.mimicry.encoder import WORD_HEIGHT

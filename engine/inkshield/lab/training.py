@@ -11,16 +11,16 @@ from typing import TypeVar
 import torch
 
 from inkshield.errors import InkShieldError
-from inkshield.lab.bench_writers import write_validation
-from inkshield.lab.calibrate import calibrate_cmae
+from inkshield.lab.benchmarks.writers import write_validation
+from inkshield.lab.data.pens import read_groups
 from inkshield.lab.decoy_pool import write_decoy_pool, write_decoy_words
 from inkshield.lab.fit import Schedule
 from inkshield.lab.held_out import find_weights
 from inkshield.lab.inking import inked_words
-from inkshield.lab.pens import read_groups
 from inkshield.lab.stock import Stock
+from inkshield.lab.train.calibrate import calibrate_cmae
+from inkshield.lab.train.cmae import CMAE_RECIPES, CmaeRecipe, train_cmae
 from inkshield.lab.train_autoencoder import SCHEDULE, train_autoencoder
-from inkshield.lab.train_cmae import CMAE_RECIPES, CmaeRecipe, train_cmae
 from inkshield.lab.train_encoders import RECIPES, Recipe, train_encoder
 from inkshield.lab.train_evaluators import EVALUATOR_RECIPES, EvaluatorRecipe, train_evaluator
 from inkshield.lab.train_generators import GENERATOR_RECIPES, GeneratorRecipe, train_generator

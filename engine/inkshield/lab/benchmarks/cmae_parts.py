@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from inkshield.files import user_folder
-from inkshield.lab.bench_writers import RANK_TASKS, Trials, model_trials
+from inkshield.lab.benchmarks.writers import RANK_TASKS, Trials, model_trials
+from inkshield.lab.data.pens import read_groups
 from inkshield.lab.fit import Schedule
-from inkshield.lab.pens import read_groups
+from inkshield.lab.metrics.pen_trials import cmae_method, rank_1
 from inkshield.lab.plots import line_plot
 from inkshield.lab.tables import Bench, markdown, percent
-from inkshield.lab.train_cmae import CmaeRecipe, train_cmae
-from inkshield.lab.trials import cmae_method, rank_1
+from inkshield.lab.train.cmae import CmaeRecipe, train_cmae
 from inkshield.writers.cmae import EMBEDDED
 from inkshield.writers.model import load_model
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from inkshield.lab.pens import Group, Ink
+from inkshield.lab.data.pens import Group, Ink
 from inkshield.writers.cmae import CmaeConfig
 from inkshield.writers.features import GAP_CHANNEL, SHAPE_CHANNELS, SPEED_CHANNELS
 from inkshield.writers.path import steadied

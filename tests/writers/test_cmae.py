@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inkshield.devices import CPU
-from inkshield.lab import pen_batches
-from inkshield.lab.calibrate import calibrate
+from inkshield.lab.data import pen_batches
+from inkshield.lab.data.pens import Group, Ink
 from inkshield.lab.fit import Schedule
-from inkshield.lab.pens import Group, Ink
-from inkshield.lab.train_cmae import CmaeRecipe, train_cmae
-from inkshield.lab.trials import BASELINE, Described, cllr, cmae_method, rank_1
+from inkshield.lab.metrics.pen_trials import BASELINE, Described, cllr, cmae_method, rank_1
+from inkshield.lab.train.calibrate import calibrate
+from inkshield.lab.train.cmae import CmaeRecipe, train_cmae
 from inkshield.writers.cmae import EMBEDDED, PAPER, Cmae, contrastive_loss, hide
 from inkshield.writers.features import PADDING, PEN_DOWN, PEN_UP
 

@@ -8,11 +8,20 @@ from pathlib import Path
 
 import numpy as np
 
-from inkshield.lab.calibrate import calibrate, strangers_named
-from inkshield.lab.pens import Group, read_groups
-from inkshield.lab.scribbles import KINDS, scribble
+from inkshield.lab.data.pens import Group, read_groups
+from inkshield.lab.data.scribbles import KINDS, scribble
+from inkshield.lab.metrics.pen_trials import (
+    BASELINE,
+    Described,
+    Draw,
+    Method,
+    cllr,
+    cmae_method,
+    impostors,
+    rank_1,
+)
 from inkshield.lab.tables import Bench, markdown, percent
-from inkshield.lab.trials import BASELINE, Described, Draw, Method, cllr, cmae_method, impostors, rank_1
+from inkshield.lab.train.calibrate import calibrate, strangers_named
 from inkshield.writers.calibration import Calibration
 from inkshield.writers.evidence import LEAST_INK
 from inkshield.writers.model import WriterModel, describe_ink, load_model

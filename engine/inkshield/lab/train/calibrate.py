@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from inkshield.lab.pens import Group
-from inkshield.lab.trials import Described, Draw, Method, cllr, cmae_method, impostors
+from inkshield.lab.data.pens import Group
+from inkshield.lab.metrics.pen_trials import Described, Draw, Method, cllr, cmae_method, impostors
 from inkshield.writers.calibration import SCORE_BINS, Band, Calibration, design, reliability
 from inkshield.writers.cmae import Cmae
 from inkshield.writers.evidence import LEAST_INK

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkshield.lab.pens import Group, Ink
+from inkshield.lab.data.pens import Group, Ink
 from inkshield.mimicry.crops import unit
 from inkshield.writers.cmae import Cmae
 from inkshield.writers.features import letters_in, shape_features

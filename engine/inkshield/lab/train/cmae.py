@@ -12,10 +12,10 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from inkshield.devices import mixed_precision
+from inkshield.lab.data.pen_batches import ROWS_A_WRITER, PenBatches
+from inkshield.lab.data.pens import Group
+from inkshield.lab.data.scribbles import KINDS, scribble
 from inkshield.lab.fit import Schedule, fit
-from inkshield.lab.pen_batches import ROWS_A_WRITER, PenBatches
-from inkshield.lab.pens import Group
-from inkshield.lab.scribbles import KINDS, scribble
 from inkshield.writers.cmae import EMBEDDED, PAPER, Cmae, CmaeConfig
 
 HEAD_STEPS = 3000
