@@ -92,7 +92,7 @@ def test_a_read_only_folder_is_named_before_any_work(line_file, tmp_path, monkey
     with pytest.raises(DocumentError, match="Read-only file system"):
         inkshield.protect_file(line_file, tmp_path / "copy.png", progress=seen.append)
     with pytest.raises(DocumentError, match="Read-only file system"):
-        save_copy(line_file, line_file, tmp_path / "copy.png")
+        save_copy([line_file], line_file, tmp_path / "copy.png")
     assert not seen
 
 
@@ -103,11 +103,13 @@ def test_a_kill_while_saving_keeps_the_earlier_copy(line_file, tmp_path):
 import os, pathlib, sys
 from inkshield.documents.naming import save_copy
 os.fsync = lambda _: os.kill(os.getpid(), 9)
-save_copy(*map(pathlib.Path, sys.argv[1:]))
+save_copy([], *map(pathlib.Path, sys.argv[1:]))
 """
-    assert subprocess.run([sys.executable, "-c", script, line_file, line_file, target]).returncode == -9
+    assert subprocess.run([sys.executable, "-c", script, line_file, target]).returncode == -9
     assert target.read_bytes() == earlier
-    assert inkshield.documents.find_documents([target.parent]) == [target]
+    skipped = []
+    assert not inkshield.documents.find_documents([target.parent], lambda path, _: skipped.append(path))
+    assert skipped == [target]
 
 
 def test_ctrl_c_at_any_stage_leaves_nothing(line_file, tmp_path):
@@ -132,17 +134,17 @@ def test_the_same_command_finishes_an_interrupted_batch(note, tmp_path, monkeypa
         Image.fromarray(note[:130, 10 * n :]).save(tmp_path / f"{n}.png")
     command, protect = (
         ["protect", tmp_path, "-o", tmp_path, "--strength", "light", "--json"],
-        pipeline.protect_file,
+        pipeline.Batch.protect_into,
     )
 
-    def interrupted(source, *rest, **more):
-        if source.name == "2.png":
+    def interrupted(batch, source, *rest):
+        if source.path.name == "2.png":
             raise KeyboardInterrupt
-        return reports.append(protect(source, *rest, **more)) or reports[-1]
+        return reports.append(protect(batch, source, *rest)) or reports[-1]
 
     reports = []
     with monkeypatch.context() as patch:
-        patch.setattr(pipeline, "protect_file", interrupted)
+        patch.setattr(pipeline.Batch, "protect_into", interrupted)
         stopped = run(*command)
     assert stopped.exit_code == 130 and "finishes the rest" in stopped.stderr
     cut = tmp_path / "1.protected.png"

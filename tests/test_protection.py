@@ -129,7 +129,7 @@ def test_an_excluded_region_is_untouched_and_reported(note, note_file, tmp_path)
     changed = pixels(report.target) != note
     assert changed.any()
     assert not changed[box.window].any()
-    assert "The regions that you excluded are unprotected on page 1." in report.notes()
+    assert "The writing that you kept is unprotected." in report.notes()
 
 
 @pytest.mark.parametrize("kind", ["pdf", "tif"])

@@ -10,9 +10,10 @@ from inkshield.errors import DocumentError, InkShieldError, NoInkError
 if TYPE_CHECKING:
     from inkshield.analysis import Box, Edit
     from inkshield.checking.report import Report
+    from inkshield.documents.framing import Framing
     from inkshield.ink.files import read_ink, write_ink
     from inkshield.ink.sample import Sample
-    from inkshield.protection.pipeline import protect_file
+    from inkshield.protection.pipeline import protect_as_one_pdf, protect_file
     from inkshield.protection.progress import Progress
     from inkshield.protection.settings import STRENGTHS, Settings
     from inkshield.writers.evidence import Identification
@@ -25,6 +26,8 @@ _HOMES = {
     "Progress": "protection.progress",
     "Report": "checking.report",
     "Settings": "protection.settings",
+    "Framing": "documents.framing",
+    "protect_as_one_pdf": "protection.pipeline",
     "protect_file": "protection.pipeline",
     "Identification": "writers.evidence",
     "Sample": "ink.sample",
@@ -38,6 +41,7 @@ __all__ = [
     "Box",
     "DocumentError",
     "Edit",
+    "Framing",
     "Identification",
     "InkShieldError",
     "NoInkError",
@@ -46,6 +50,7 @@ __all__ = [
     "Sample",
     "Settings",
     "WriterLibrary",
+    "protect_as_one_pdf",
     "protect_file",
     "read_ink",
     "write_ink",

@@ -27,18 +27,41 @@ def user_folder(kind: Literal["cache", "config", "data"]) -> Path:
 
 
 @contextmanager
-def atomic_write(target: Path) -> Iterator[BinaryIO]:
-    """Opens a file that takes the name `target` only once it is whole and on the disk."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".inkshield-{secrets.token_hex(6)}.part")
+def partial_file(folder: Path) -> Iterator[Path]:
+    """A new hidden file, which is deleted afterwards unless it was given another name."""
+    folder.mkdir(parents=True, exist_ok=True)
+    partial = folder / f".inkshield-{secrets.token_hex(6)}.part"
+    partial.open("xb").close()
     try:
-        with partial.open("x+b") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
+        yield partial
     finally:
         partial.unlink(missing_ok=True)
+
+
+def flush_to_disk(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
+def claim(name: Path) -> bool:
+    """Makes an empty file unless the name is taken. Of several programs that try at once, one succeeds."""
+    try:
+        name.open("xb").close()
+    except OSError:
+        if os.path.lexists(name):
+            return False
+        raise
+    return True
+
+
+@contextmanager
+def atomic_write(target: Path) -> Iterator[BinaryIO]:
+    """Opens a file that takes the name `target` only once it is whole and on the disk."""
+    with partial_file(target.parent) as partial:
+        with partial.open("r+b") as file:
+            yield file
+        flush_to_disk(partial)
+        partial.replace(target)
 
 
 @contextmanager

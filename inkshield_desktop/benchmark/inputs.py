@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from inkshield.documents import Page, open_document
+from inkshield.documents.encoding import Output
 from inkshield.documents.page import to_grey
-from inkshield.documents.writing import Encoding, write_pages
-from inkshield.files import atomic_write, resource
+from inkshield.documents.writing import write_pages
+from inkshield.files import resource
 from inkshield.ink.files import read_ink, write_ink
 from inkshield.ink.sample import Sample
 from inkshield.protection.levelling import enlarged
@@ -29,8 +30,8 @@ def _letter() -> np.ndarray:
 
 
 def _write(path: Path, pages: list[Page]) -> Path:
-    with atomic_write(path) as file:
-        write_pages(file, pages, Encoding.of(path, len(pages), None), "")
+    path.parent.mkdir(exist_ok=True)
+    write_pages(path, pages, Output().encoding(path, len(pages)))
     return path
 
 

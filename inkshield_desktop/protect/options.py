@@ -10,7 +10,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
 
-from inkshield.documents.writing import DEFAULT_JPEG_QUALITY
+from inkshield.documents.compression import DEFAULT_JPEG_QUALITY
 from inkshield.protection.settings import DEFAULT_STRENGTH, RANGES, STRENGTHS
 from inkshield_desktop.preferences import Preferences
 from inkshield_desktop.protect.items import Choices

@@ -10,8 +10,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
 from inkshield.analysis import Edit
-from inkshield.documents import find_documents, pick_target
-from inkshield.documents.naming import save_copy
+from inkshield.documents import find_documents
+from inkshield.documents.naming import save_copy, save_copy_in
 from inkshield.errors import InkShieldError, NoInkError
 from inkshield_desktop.jobs import Job, Worker, explain
 from inkshield_desktop.protect import tasks
@@ -237,8 +237,11 @@ class Session(QObject):
             targets: list[Path] = []
             for result in results:
                 source, copy = result.report.source, result.report.target
-                targets.append(pick_target(source, place, copy.suffix, targets) if is_folder else place)
-                save_copy(source, copy, targets[-1])
+                targets.append(
+                    save_copy_in(place, source, "", copy, targets)
+                    if is_folder
+                    else save_copy([source], copy, place)
+                )
                 job.report((result, targets[-1]))
             return targets
 

@@ -12,7 +12,8 @@ from PySide6.QtGui import QImage
 
 import inkshield
 from inkshield.analysis import Box, Edit, PageAnalysis, analyse
-from inkshield.documents import open_document, output_suffix
+from inkshield.documents import open_document
+from inkshield.documents.encoding import Output
 from inkshield.documents.naming import refuse_own_copy
 from inkshield.protection import previews
 from inkshield.protection.progress import Progress
@@ -59,7 +60,7 @@ def _levels(pixels: np.ndarray) -> list[QImage]:
 def glance(source: Path) -> tuple[tuple[int, int], int, QImage]:
     """The file's time and size, its number of pages, and a thumbnail."""
     with open_document(source) as document:
-        refuse_own_copy(document)
+        refuse_own_copy(source)
         status, thumbnail = source.stat(), previews.thumbnail(document.page(0), THUMBNAIL_SIDE)
         return (status.st_mtime_ns, status.st_size), len(document), to_qimage(thumbnail)
 
@@ -112,7 +113,7 @@ def load_sampler() -> None:
 def protect(job: Job, source: Path, edits: Edits, choices: Choices, scratch: Path) -> Result:
     job.report(Progress("Loading the models", 0))
     with open_document(source) as document:
-        suffix = output_suffix(document, choices.jpeg_quality is not None)
+        suffix = Output(jpeg_quality=choices.jpeg_quality).suffix(document)
     report = inkshield.protect_file(
         source,
         Path(tempfile.mkdtemp(dir=scratch)) / f"copy{suffix}",

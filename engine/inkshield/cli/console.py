@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+import io
+import sys
 from enum import StrEnum
 
 from rich.console import Console
+
+# A name such as Łódź must not stop a job where the output's encoding lacks its letters.
+for _stream in (sys.stdout, sys.stderr):
+    if isinstance(_stream, io.TextIOWrapper):
+        _stream.reconfigure(errors="backslashreplace")
 
 # No markup: file names and writers' names are text.
 results = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)

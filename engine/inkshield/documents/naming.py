@@ -2,99 +2,118 @@
 
 from __future__ import annotations
 
-import hashlib
 import itertools
+import os
+import re
 import shutil
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from inkshield.documents.reading import SUFFIXES, Document, open_document
+from inkshield.documents.ledger import origin_of
+from inkshield.documents.reading import SUFFIXES
 from inkshield.errors import DocumentError
-from inkshield.files import atomic_write, writing_to
+from inkshield.files import claim, flush_to_disk, partial_file, writing_to
 
-MAKER = "InkShield"
 MAX_STEM_BYTES = 220  # leaves room for the ending within a file system's 255
+COPY_NAME = re.compile(r"\.protected( \d+| ?\(\d+\))?$")  # of a stem; dialogs and browsers add numbers
+EARLIER_COPY = "a protected copy"
 
 
-def find_documents(paths: Iterable[Path]) -> list[Path]:
-    """The files named, and those in the folders named, each once. Folders yield no protected copies."""
+def find_documents(
+    paths: Iterable[Path], on_skip: Callable[[Path, str], None] = lambda *_: None
+) -> list[Path]:
+    """The files named, and those in the folders named, each once. `on_skip` gets the rest, and why."""
     found: dict[Path, Path] = {}
     for path in paths:
-        inside = (
-            file
-            for file in sorted(path.rglob("*"))
-            if file.suffix.lower() in SUFFIXES
-            and not any(part.startswith(".") for part in file.relative_to(path).parts)
-            and not file.is_dir()
-            and not (".protected" in file.suffixes and maker_of(file).startswith(MAKER))
-        )
-        for file in inside if path.is_dir() else [path]:
+        for file in _in_folder(path, on_skip) if path.is_dir() else [path]:
             found.setdefault(file.resolve(), file)
     return list(found.values())
 
 
-def stamp(source: Path, recipe: str = "") -> str:
-    """What a copy gives as its maker. The digits tell copies of different files apart, and no more.
+def _in_folder(folder: Path, on_skip: Callable[[Path, str], None]) -> Iterator[Path]:
+    files: list[Path] = []
+    for parent, folders, names in os.walk(
+        folder, onerror=lambda error: on_skip(Path(error.filename), f"can't be read ({error.strerror})")
+    ):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        files += [Path(parent, name) for name in names if not name.startswith(".")]
+        files += [Path(parent, name) for name in folders if Path(parent, name).is_symlink()]
+    for file in sorted(files):
+        if file.is_dir():
+            on_skip(file, "a link to another folder")
+        elif file.suffix.lower() not in SUFFIXES:
+            on_skip(file, "not a kind of picture or PDF that InkShield reads")
+        elif origin_of(file):
+            on_skip(file, EARLIER_COPY)
+        elif COPY_NAME.search(file.stem):
+            on_skip(file, "named like a protected copy; open it by itself if it is an original")
+        else:
+            yield file
 
-    A recipe is hashed with the whole source, so that nobody can guess the settings from the copy.
-    """
-    with source.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256")
-    maker = f"{MAKER} {digest.hexdigest()[:8]}"
-    digest.update(recipe.encode())
-    return f"{maker} {digest.hexdigest()[:8]}" if recipe else maker
 
-
-def maker_of(path: Path) -> str:
-    try:
-        with open_document(path) as document:
-            return document.maker
-    except DocumentError:
-        return ""
-
-
-def refuse_own_copy(document: Document) -> None:
+def refuse_own_copy(path: Path) -> None:
     """A second run would push away from the changed style, which can lead back to the writer's own."""
-    if document.maker.startswith(MAKER):
+    if origin_of(path):
         raise DocumentError(
-            document.path, "InkShield made this copy, and a second run could undo the first; use the original"
+            path, "InkShield made this copy, and a second run could undo the first; use the original"
         )
 
 
-def output_suffix(document: Document, jpeg: bool) -> str:
-    if document.is_pdf:
-        return ".pdf"
-    return ".tif" if len(document) > 1 else ".jpg" if jpeg else ".png"
-
-
-def pick_target(source: Path, folder: Path, suffix: str, taken: Collection[Path] = ()) -> Path:
-    """`<stem>.protected<suffix>`, numbered if that is taken or holds anything but a copy of this source."""
+def copy_names(source: Path, folder: Path, suffix: str) -> Iterator[Path]:
+    """`<stem>.protected<suffix>`, then `<stem>-2.protected<suffix>` and so on."""
     stem = source.stem.encode(errors="surrogateescape")[:MAX_STEM_BYTES].decode(errors="ignore")
-    names = (f"{stem}{f'-{n}' if n > 1 else ''}.protected{suffix}" for n in itertools.count(1))
-    try:
-        return next(
-            target
-            for target in (folder / name for name in names)
-            if target not in taken
-            and (not target.exists() or (source.exists() and maker_of(target).startswith(stamp(source))))
-        )
-    except OSError as error:
-        raise DocumentError(source, f"can't write in {folder} ({error.strerror or error})") from error
+    return (folder / f"{stem}{f'-{n}' if n > 1 else ''}.protected{suffix}" for n in itertools.count(1))
 
 
-def check_replaceable(source: Path, target: Path) -> None:
-    """Only an empty file or one of InkShield's own copies may be replaced."""
-    if not target.exists():
-        return
-    if source.exists() and target.samefile(source):
-        raise DocumentError(target, "this is the original, which is never overwritten; choose another name")
-    if not (target.is_file() and (target.stat().st_size == 0 or maker_of(target).startswith(MAKER))):
-        raise DocumentError(target, "this exists and is not a protected copy; choose another name")
+def is_copy_of(path: Path, digest: str) -> bool:
+    origin = origin_of(path)
+    return bool(origin and digest.startswith(origin.source))
 
 
-def save_copy(source: Path, copy: Path, target: Path) -> None:
-    """Gives a finished copy of `source` its lasting name, byte for byte."""
+def give_free_name(partial: Path, names: Iterable[Path], digest: str, taken: Collection[Path] = ()) -> Path:
+    """Moves a finished copy to the first name that is free, or holds an earlier copy of the same source."""
+    target = next(name for name in names if name not in taken and (claim(name) or is_copy_of(name, digest)))
+    return partial.replace(target)
+
+
+class Target:
+    """A name that the user chose. It may hold an empty file or a protected copy, and nothing else."""
+
+    def __init__(self, path: Path, sources: Sequence[Path]) -> None:
+        self.path, self._seen = path, self._version(path)
+        if not self._seen:
+            return
+        if any(source.exists() and path.exists() and path.samefile(source) for source in sources):
+            raise DocumentError(path, "this is the original, which is never overwritten; choose another name")
+        if not (path.is_file() and (path.stat().st_size == 0 or origin_of(path))):
+            raise DocumentError(path, "this exists and is not a protected copy; choose another name")
+
+    @staticmethod
+    def _version(path: Path) -> tuple[int, ...]:
+        status = path.lstat() if os.path.lexists(path) else None
+        return (status.st_ino, status.st_mtime_ns, status.st_size) if status else ()
+
+    def take(self, partial: Path) -> Path:
+        if not claim(self.path) and self._version(self.path) != self._seen:
+            raise DocumentError(self.path, "another file took this name meanwhile; choose another name")
+        return partial.replace(self.path)
+
+
+def save_copy(sources: Sequence[Path], copy: Path, target: Path) -> Path:
+    """Gives a finished copy a lasting name, byte for byte."""
     with writing_to(target):
-        check_replaceable(source, target)
-        with copy.open("rb") as made, atomic_write(target) as file:
-            shutil.copyfileobj(made, file)
+        return _duplicate(copy, target.parent, Target(target, sources).take)
+
+
+def save_copy_in(folder: Path, source: Path, digest: str, copy: Path, taken: Collection[Path] = ()) -> Path:
+    """Likewise, under the usual name. `digest` is the source's."""
+    names = copy_names(source, folder, copy.suffix)
+    with writing_to(folder):
+        return _duplicate(copy, folder, lambda partial: give_free_name(partial, names, digest, taken))
+
+
+def _duplicate(copy: Path, folder: Path, name: Callable[[Path], Path]) -> Path:
+    with partial_file(folder) as partial:
+        shutil.copyfile(copy, partial)
+        flush_to_disk(partial)
+        return name(partial)

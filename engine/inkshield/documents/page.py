@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import cv2
 import numpy as np
@@ -41,6 +42,37 @@ def turned(image: np.ndarray, turns: int) -> np.ndarray:
     return cv2.rotate(image.view(np.uint8) if image.dtype == bool else image, how).view(image.dtype)
 
 
+def shrunk(image: np.ndarray, factor: float) -> np.ndarray:
+    """With sides that many times shorter."""
+    if factor <= 1:
+        return image
+    size = (max(1, round(image.shape[1] / factor)), max(1, round(image.shape[0] / factor)))
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+
+def changed_pixels(before: Page, after: Page) -> np.ndarray:
+    """Booleans (height, width)."""
+    difference = cv2.absdiff(before.pixels, after.pixels)
+    changed = (reduce(cv2.max, cv2.split(difference)) if difference.ndim == 3 else difference) > 0
+    return changed if before.alpha is None else changed | (before.alpha != after.alpha)
+
+
+def on_pages(indices: Sequence[int]) -> str:
+    """Such as "on pages 1, 3", from indices that start at 0."""
+    return f"on page{'s' * (len(indices) > 1)} {', '.join(str(index + 1) for index in indices)}"
+
+
+@dataclass(frozen=True)
+class Storage:
+    """How a page was compressed in its file."""
+
+    size: int = 0  # bytes
+    lossy: bool = False
+    few_colours: bool = False  # it may be black and white, or have a palette
+    tables: tuple[tuple[int, ...], ...] = ()  # a JPEG's quantisation
+    subsampling: int = -1  # likewise, as Pillow numbers it
+
+
 @dataclass(frozen=True, eq=False)
 class Page:
     pixels: np.ndarray  # (height, width) grey of 8 or 16 bits, or (height, width, 3) RGB of 8
@@ -48,6 +80,7 @@ class Page:
     dpi: tuple[float, float] | None = None
     profile: bytes | None = None  # ICC
     colour_chunks: dict[bytes, bytes] = field(default_factory=dict)  # a PNG's gamma and primaries
+    storage: Storage = field(default_factory=Storage)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -59,6 +92,19 @@ class Page:
         alpha = None if self.alpha is None else turned(self.alpha, turns)
         dpi = (self.dpi[1], self.dpi[0]) if self.dpi and turns % 2 else self.dpi
         return replace(self, pixels=turned(self.pixels, turns), alpha=alpha, dpi=dpi)
+
+    def with_pixels_of(self, other: Page, where: np.ndarray) -> Page:
+        """For opaque pages of one size. If either is in colour, so is the result."""
+        pixels = np.where(where[..., None], np.atleast_3d(other.pixels), np.atleast_3d(self.pixels))
+        return replace(self, pixels=pixels if pixels.shape[2] == 3 else pixels[..., 0])
+
+    def shrunk(self, factor: float) -> Page:
+        """With sides that many times fewer pixels, and as many inches."""
+        if factor <= 1:
+            return self
+        alpha = None if self.alpha is None else shrunk(self.alpha, factor)
+        dpi = self.dpi and (self.dpi[0] / factor, self.dpi[1] / factor)
+        return replace(self, pixels=shrunk(self.pixels, factor), alpha=alpha, dpi=dpi)
 
     @cached_property
     def backdrop(self) -> int:

@@ -3,18 +3,23 @@
 import io
 import struct
 import zlib
+from dataclasses import replace
+from pathlib import Path
 
+import cv2
 import numpy as np
 import pypdfium2 as pdfium
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, TiffImagePlugin
 
 from inkshield import DocumentError
-from inkshield.documents import Page, find_documents, open_document, pick_target
-from inkshield.documents.naming import stamp
-from inkshield.documents.writing import Encoding, write_pages
+from inkshield.documents import Page, open_document
+from inkshield.documents.compression import in_own_colours
+from inkshield.documents.encoding import Output
+from inkshield.documents.profiles import without_text
+from inkshield.documents.writing import write_pages
 from inkshield.files import atomic_write
 
 
@@ -23,9 +28,8 @@ def read(path):
         return [document.page(index) for index in range(len(document))]
 
 
-def write(path, pages, quality=None, maker="InkShield test"):
-    with atomic_write(path) as file:
-        write_pages(file, pages, Encoding.of(path, len(pages), quality), maker)
+def write(path, pages, quality=None):
+    write_pages(path, pages, Output(jpeg_quality=quality).encoding(path, len(pages)))
     return path
 
 
@@ -48,12 +52,15 @@ def encoded(pixels, kind, **options):
         ("BMP", "RGB"),
         ("WEBP", "RGB"),
         ("HEIF", "RGB"),
+        ("AVIF", "RGB"),
+        ("GIF", "P"),
+        ("JPEG2000", "RGB"),
     ],
 )
 def test_every_format_reads_by_content_under_any_name(note, tmp_path, kind, mode):
     image = Image.fromarray(note).convert(mode)
     path = tmp_path / "zápis 笔记.PDF"
-    image.save(path, kind, **({"quality": 95} if kind in ("JPEG", "WEBP", "HEIF") else {}))
+    image.save(path, kind, **({"quality": 95} if kind in ("JPEG", "WEBP", "HEIF", "AVIF") else {}))
     (page,) = read(path)
     assert abs(as_rgb(page.look) - np.asarray(image.convert("RGB"))).mean() < 2.5
 
@@ -99,7 +106,7 @@ def test_a_copy_keeps_dpi_and_profile_but_no_other_metadata(note, tmp_path, name
     copy = write(tmp_path / name, read(tmp_path / "photo.jpg"))
     assert b"SECRET" not in copy.read_bytes()
     (page,) = read(copy)
-    assert page.profile == profile
+    assert page.profile == without_text(profile)
     assert page.dpi == pytest.approx((200, 200), abs=0.01)
 
 
@@ -166,9 +173,11 @@ def two_page_tiff(note):
         (lambda note: two_page_tiff(note)[:-9000], "truncated"),
         (locked_pdf, "encrypted"),
         (lambda note: huge_png(15_000), "200 megapixels"),
+        (lambda note: huge_png(40_000), "200 megapixels"),
         (lambda note: huge_png(900_000), "200 megapixels"),
     ],
 )
+@pytest.mark.filterwarnings("error::PIL.Image.DecompressionBombWarning")
 def test_a_bad_file_is_named_with_its_cause(note, tmp_path, make, cause):
     (tmp_path / "bad.png").write_bytes(make(note))
     with pytest.raises(DocumentError, match=f"^bad.png: .*{cause}"):
@@ -198,18 +207,92 @@ def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("kept.png", b"old")]
 
 
-def test_a_name_is_reused_only_by_a_copy_of_the_same_file(note, note_file, tmp_path):
-    other = tmp_path / "note.jpg"
-    Image.fromarray(note).save(other)
-    first = write(pick_target(note_file, tmp_path, ".png"), [Page(note)], maker=stamp(note_file))
-    assert first.name == "note.protected.png"
-    assert pick_target(note_file, tmp_path, ".png") == first
-    assert pick_target(other, tmp_path, ".png").name == "note-2.protected.png"
+def test_writing_that_is_all_but_transparent_is_dropped(note, tmp_path):
+    alpha = np.full(note.shape[:2], 255, np.uint8)
+    alpha[:, :300] = np.arange(300) % 20 + 1
+    Image.fromarray(np.dstack([note, alpha])).save(tmp_path / "erased.png")
+    copy = np.asarray(Image.open(write(tmp_path / "copy.png", read(tmp_path / "erased.png"))))
+    assert not copy[:, :299].any()
+    assert np.array_equal(copy[:, 300:, :3], note[:, 300:])
 
 
-def test_folders_give_each_document_once_and_no_copies(note, note_file, tmp_path):
-    (tmp_path / "inner").mkdir()
-    for name in ("inner/SCAN.JPG", "._note.png", "notes.txt"):
-        (tmp_path / name).write_bytes(b"x")
-    write(tmp_path / "note.protected.png", [Page(note)])
-    assert find_documents([note_file, tmp_path]) == [note_file, tmp_path / "inner/SCAN.JPG"]
+def in_srgb(pixels, profile):
+    own = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+    return np.asarray(ImageCms.profileToProfile(Image.fromarray(pixels), own, ImageCms.createProfile("sRGB")))
+
+
+def test_a_profile_keeps_its_colours_and_loses_its_text(note, tmp_path):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    secret = "SERIAL 4".encode("utf-16-be")
+    swapped = profile.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")
+    profile = swapped.replace("built-in".encode("utf-16-be"), secret)
+    assert secret in profile
+    Image.fromarray(note).save(tmp_path / "scan.png", icc_profile=profile)
+    kept = Image.open(write(tmp_path / "copy.jpg", read(tmp_path / "scan.png"))).info["icc_profile"]
+    assert secret not in kept and b"lcms" not in kept
+    assert np.array_equal(in_srgb(note, kept), in_srgb(note, profile))
+    assert not np.array_equal(in_srgb(note, kept), note)
+
+
+def test_a_heic_keeps_its_display_p3_colours_and_its_dpi(tmp_path):
+    exif = Image.Exif()
+    exif[282], exif[283], exif[296] = 300, 300, 2
+    colours = {"color_primaries": 12, "transfer_characteristics": 13, "matrix_coefficients": 6}
+    red = np.full((64, 64, 3), (234, 51, 35), np.uint8)  # sRGB's pure red, in Display P3
+    Image.fromarray(red).save(
+        tmp_path / "photo.heic", exif=exif, save_nclx_profile=True, quality=95, **colours
+    )
+    (page,) = read(write(tmp_path / "copy.jpg", read(tmp_path / "photo.heic"), 98))
+    assert page.dpi == (300, 300)
+    assert abs(in_srgb(page.pixels, page.profile)[9, 9].astype(int) - (255, 0, 0)).max() < 14
+
+
+def test_a_tiffs_thumbnail_is_no_page_even_when_it_comes_first(note, tmp_path):
+    with TiffImagePlugin.AppendingTiffWriter(tmp_path / "scan.tif", new=True) as tiff:
+        for pixels, kind in ((note[::8, ::8], 1), (note, 0)):
+            Image.fromarray(pixels).save(tiff, "TIFF", tiffinfo={254: kind})
+            tiff.newFrame()
+    assert [page.size for page in read(tmp_path / "scan.tif")] == [(640, 310)]
+
+
+def test_a_name_may_start_with_a_tilde(note, tmp_path, monkeypatch):
+    (tmp_path / "~scan.pdf").write_bytes(encoded(note, "PDF"))
+    monkeypatch.chdir(tmp_path)
+    assert read(Path("~scan.pdf"))[0].size == (640, 310)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "suffix"),
+    [
+        ("JPEG", {"quality": 55}, ".jpg"),
+        ("JPEG", {"quality": 96, "subsampling": 0}, ".jpg"),
+        ("HEIF", {"quality": 50}, ".jpg"),
+        ("AVIF", {"quality": 75}, ".jpg"),
+        ("WEBP", {"quality": 85}, ".jpg"),
+        ("WEBP", {"lossless": True}, ".png"),
+        ("PNG", {}, ".png"),
+        ("TIFF", {"compression": "tiff_lzw"}, ".tif"),
+        ("TIFF", {"compression": "jpeg"}, ".tif"),
+    ],
+)
+def test_a_copy_is_the_same_kind_of_file_at_about_the_same_size(note, tmp_path, kind, options, suffix):
+    (source := tmp_path / "source").write_bytes(encoded(note, kind, **options))
+    with open_document(source) as document:
+        assert Output().suffix(document) == suffix
+        page = document.page(0)
+    copy = write(tmp_path / f"copy{suffix}", [replace(page, pixels=np.roll(page.pixels, 3, 1))])
+    assert copy.stat().st_size < (2 if "lossless" in options else 1.5) * source.stat().st_size
+    assert abs(as_rgb(read(copy)[0].look) - np.roll(page.pixels, 3, 1)).mean() < 4
+    if kind == "JPEG":
+        assert Image.open(copy).quantization == Image.open(source).quantization
+
+
+def test_a_black_and_white_scan_stays_so_unless_that_would_undo_the_change(note, tmp_path):
+    Image.fromarray(note[..., 1] > 170).save(tmp_path / "fax.tif", compression="group4")
+    (page,) = read(tmp_path / "fax.tif")
+    moved = replace(page, pixels=cv2.blur(np.roll(page.pixels, 2, 1), (2, 2)))
+    copy = write(tmp_path / "copy.tif", [in_own_colours(moved, page)])
+    assert Image.open(copy).mode == "1"
+    assert copy.stat().st_size < 1.5 * (tmp_path / "fax.tif").stat().st_size
+    shaded = replace(page, pixels=np.maximum(page.pixels, 16))
+    assert in_own_colours(shaded, page) is shaded

@@ -1,0 +1,101 @@
+"""A file's protected pages before they have a format. One draft can be saved in several."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from inkshield.devices import CPU, describe
+from inkshield.documents import Page
+from inkshield.documents.ledger import digest_of
+from inkshield.documents.naming import refuse_own_copy
+from inkshield.errors import NoInkError
+from inkshield.protection.progress import Tracker
+from inkshield.protection.protector import Protector
+from inkshield.protection.source import Pages, Source, Version
+from inkshield.protection.spool import Spool
+
+Difference = tuple[np.ndarray, np.ndarray | None]  # of the pixels and of the alpha, wrapping around
+
+
+@dataclass(frozen=True)
+class Draft:
+    source: Source
+    version: Version
+    digest: str  # the source's SHA-256
+    differences: tuple[Callable[[], Difference] | None, ...]  # by page; mostly zeros, so they keep small
+    has_writing: bool
+    word_height: float  # in pixels: the median on the page with the smallest writing
+    seconds: float
+
+    def applied(self, index: int, page: Page) -> Page:
+        if (read := self.differences[index]) is None:
+            return page
+        pixels, alpha = read()
+        return replace(
+            page, pixels=page.pixels + pixels, alpha=None if page.alpha is None else page.alpha + alpha
+        )
+
+    def require_writing(self) -> Draft:
+        if self.has_writing:
+            return self
+        cause = "no ink is marked to protect" if any(self.source.edits.values()) else "no ink was found"
+        raise NoInkError(self.source.path, f"{cause}, so no copy was made")
+
+
+def make_draft(source: Source, protector: Protector, spool: Spool, tracker: Tracker) -> Draft:
+    started = time.monotonic()
+    with source.open() as pages:
+        refuse_own_copy(source.path)
+        digest, differences, has_writing = digest_of(source.path), [], False
+        protector.prepare(tracker.enter)
+        heights = []
+        for index in range(len(pages)):
+            protected = _protected(pages, index, protector, tracker, forecast=not has_writing)
+            has_writing |= protected is not None
+            if sides := [min(word.box[2:]) for word in pages.analysis(index, tracker.pause).words]:
+                heights.append(float(np.median(sides)))
+            differences.append(spool.put(_difference(pages.page(index), protected)) if protected else None)
+        return Draft(
+            source,
+            pages.version,
+            digest,
+            tuple(differences),
+            has_writing,
+            min(heights, default=np.inf),
+            time.monotonic() - started,
+        )
+
+
+def _difference(before: Page, after: Page) -> Difference:
+    alpha = None if before.alpha is None or after.alpha is None else after.alpha - before.alpha
+    return after.pixels - before.pixels, alpha
+
+
+def _protected(
+    pages: Pages, index: int, protector: Protector, tracker: Tracker, forecast: bool
+) -> Page | None:
+    """None if the page has no writing, or only what the user keeps."""
+    where = f" on page {index + 1} of {len(pages)}" if len(pages) > 1 else ""
+    tracker.enter(f"Finding the handwriting{where}", index / len(pages))
+    analysis = pages.analysis(index, tracker.pause)
+    states = [word.state for word in analysis.words]
+    if set(states) <= {"keep"}:
+        return None
+    page, count = pages.page(index), states.count("protect") + states.count("cover")
+    if not count:
+        return page
+    stage, expected = f"Protecting {count} word{'s' * (count > 1)}{where}", 0.0
+    if forecast and "protect" in states and protector.settings.one_dm and protector.device == CPU:
+        tracker.enter("Timing One-DM", index / len(pages))
+        expected = protector.expected_seconds(page, analysis, tracker.pause) * (len(pages) - index)
+    tracker.enter(stage, index / len(pages), expected)
+
+    def on_step(done: float, step: int, objective: float) -> None:
+        tracker.device = describe(protector.device)
+        tracker.step((index + done) / len(pages), step, objective)
+
+    return protector.protect(page, analysis, on_step=on_step, pause=tracker.pause)
