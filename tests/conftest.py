@@ -100,3 +100,28 @@ def library(hands, tmp_path):
         for name, words in list(hands.items())[:4]:
             library.enrol(name, words[8:])
         yield library
+
+
+@pytest.fixture(scope="session")
+def sign():
+    """Makes up a signature: `sign(signer, attempt)`, or with `forged=True` a slower, looser imitation."""
+    from inkshield import Sample
+
+    def sign(signer, attempt, forged=False):
+        hand, day = np.random.default_rng(signer), np.random.default_rng([signer, attempt, forged])
+        looseness = 3 if forged else 1
+        seconds = 2.4 * (1.7 if forged else 1) * day.normal(1, 0.03)
+        clock = np.linspace(0, 1, round(100 * seconds))
+        along = (
+            clock + looseness * 0.006 * np.sin(np.outer(clock, [7, 13, 23]) + day.uniform(0, 7, 3)).sum(1) / 2
+        )
+        sizes = hand.uniform(15, 45, (5, 2)) * day.normal(1, 0.07 * looseness, (5, 2))
+        phases = hand.uniform(0, 7, (5, 2)) + day.normal(0, 0.1 * looseness**0.5, (5, 2))
+        turns = hand.uniform([2, 4, 6, 8, 10], [4, 6, 8, 10, 12])[:, None]
+        xy = (sizes * np.sin(2 * np.pi * turns * along[:, None, None] + phases)).sum(1)
+        xy[:, 0] += 600 * along
+        pressure = 0.5 + 0.3 * np.sin(17 * along + phases[0, 0])
+        points = np.column_stack([xy, 1000 * seconds * clock, pressure])
+        return Sample.of([points[along < 0.45], points[along > 0.5]])
+
+    return sign

@@ -73,8 +73,9 @@ def test_a_full_disk_keeps_the_library_whole(library, hands, tmp_path):
         room_for((tmp_path / "writers.sqlite").stat().st_size),
     ):
         library.enrol("New", hands["Stranger"])
-    with pytest.raises(DocumentError), room_for(3000):
-        library.export_to(tmp_path / "export.sqlite")
+    for room in (3000, 100_000):
+        with pytest.raises(DocumentError, match=r"export\.sqlite: can't be written"), room_for(room):
+            library.export_to(tmp_path / "export.sqlite")
     assert library.writers() == before
     assert [path.name for path in tmp_path.iterdir()] == ["writers.sqlite"]
 

@@ -77,7 +77,7 @@ def test_the_answer_does_not_depend_on_the_recording(library, hands, change, tol
 def test_ink_too_coarse_to_match_does_not_rule_its_writer_out(library, hands, grid):
     for name in list(hands)[:4]:
         result = library.identify(altered(hands[name][:8], lambda s: np.rint(denser(s) / grid)))
-        assert result.match == name or result.verdict == "too_little_ink"
+        assert result.match == name or result.verdict == "inconclusive"
 
 
 def test_all_of_a_long_sample_is_used(library, hands):
@@ -154,13 +154,9 @@ def test_mouse_ink_is_weighed_only_against_mouse_ink(library, hands):
         library.identify([by_mouse[0], hands["Alder"][1]])
 
 
-def test_checking_enrolled_ink_is_flagged(library, hands):
-    assert "enrolled under Alder" in library.identify(hands["Alder"][8:]).cautions[0]
-
-
 def test_twins_are_not_told_apart_by_luck(library, hands):
     library.enrol("Twin", hands["Alder"][9:])
-    assert library.identify(hands["Alder"][:8]).verdict == "too_little_ink"
+    assert library.identify(hands["Alder"][:8]).verdict == "inconclusive"
 
 
 @given(st.lists(st.floats(-8, 8), min_size=1, max_size=30), st.integers(1, 1000))

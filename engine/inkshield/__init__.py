@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from inkshield.protection.progress import Progress
     from inkshield.protection.settings import STRENGTHS, Settings
     from inkshield.writers.evidence import Identification
-    from inkshield.writers.library import WriterLibrary
+    from inkshield.writers.library import WriterLibrary, compare_ink
 
 _HOMES = {
     "STRENGTHS": "protection.settings",
@@ -32,6 +32,7 @@ _HOMES = {
     "Identification": "writers.evidence",
     "Sample": "ink.sample",
     "WriterLibrary": "writers.library",
+    "compare_ink": "writers.library",
     "read_ink": "ink.files",
     "write_ink": "ink.files",
 }
@@ -50,6 +51,7 @@ __all__ = [
     "Sample",
     "Settings",
     "WriterLibrary",
+    "compare_ink",
     "protect_as_one_pdf",
     "protect_file",
     "read_ink",

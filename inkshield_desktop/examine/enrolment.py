@@ -88,7 +88,9 @@ class Enrolment(QFrame):
         writer = next(
             (w for w in self._desk.writers or [] if w.name.casefold() == self.name.casefold()), None
         )
-        letters = round(writer.letters.get(self._tool, max(writer.letters.values()))) if writer else 0
+        letters = (
+            round(writer.letters.get(self._tool, max(writer.letters.values(), default=0))) if writer else 0
+        )
         self._title.setText(
             f"Enrolling {self.name}. Copy this line in your everyday hand, at your usual pace:"
         )

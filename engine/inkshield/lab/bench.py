@@ -14,6 +14,7 @@ from inkshield.lab.bench_samples import bench_samples
 from inkshield.lab.bench_speed import bench_speed
 from inkshield.lab.bench_sweeps import bench_parts, bench_sweeps
 from inkshield.lab.benchmarks.cmae_parts import bench_ablations, bench_amounts
+from inkshield.lab.benchmarks.signatures import bench_signatures
 from inkshield.lab.benchmarks.writers import bench_writers
 from inkshield.lab.tables import Bench
 
@@ -26,6 +27,7 @@ BENCHMARKS: dict[str, Callable[[Bench], str]] = {
     "sweeps": bench_sweeps,
     "pages": bench_pages,
     "writers": bench_writers,
+    "signatures": bench_signatures,
     "amounts": bench_amounts,
     "ablations": bench_ablations,
     "speed": bench_speed,

@@ -13,6 +13,7 @@ import torch
 from inkshield.errors import InkShieldError
 from inkshield.lab.benchmarks.writers import write_validation
 from inkshield.lab.data.pens import read_groups
+from inkshield.lab.data.signatures import read_signers
 from inkshield.lab.decoy_pool import write_decoy_pool, write_decoy_words
 from inkshield.lab.fit import Schedule
 from inkshield.lab.held_out import find_weights
@@ -20,6 +21,7 @@ from inkshield.lab.inking import inked_words
 from inkshield.lab.stock import Stock
 from inkshield.lab.train.calibrate import calibrate_cmae
 from inkshield.lab.train.cmae import CMAE_RECIPES, CmaeRecipe, train_cmae
+from inkshield.lab.train.signatures import calibrate_signatures
 from inkshield.lab.train_autoencoder import SCHEDULE, train_autoencoder
 from inkshield.lab.train_encoders import RECIPES, Recipe, train_encoder
 from inkshield.lab.train_evaluators import EVALUATOR_RECIPES, EvaluatorRecipe, train_evaluator
@@ -38,9 +40,10 @@ SHIPPED = (
     "autoencoder",
     "generator",
     "cmae",
+    "signatures",
 )  # surrogate-a comes with the generator
 # In an order in which each finds what it builds on.
-KNOWN = (*RECIPES, "autoencoder", *GENERATOR_RECIPES, *EVALUATOR_RECIPES, *CMAE_RECIPES)
+KNOWN = (*RECIPES, "autoencoder", *GENERATOR_RECIPES, *EVALUATOR_RECIPES, *CMAE_RECIPES, "signatures")
 TRAINED_WITH = {recipe.encoder: name for name, recipe in GENERATOR_RECIPES.items()}
 
 
@@ -77,6 +80,8 @@ class Trainer:
             train_evaluator(self._lasting(EVALUATOR_RECIPES[name]), self.data, target, self.device, log)
         elif name in RECIPES:
             self._save(name, train_encoder(self._lasting(RECIPES[name]), self.stock, checkpoint, log))
+        elif name == "signatures":
+            calibrate_signatures(read_signers(self.data), log).save(self.folder)
         elif name == "autoencoder":
             self._save(name, train_autoencoder(self._schedule(SCHEDULE), self.stock, checkpoint, log))
         elif name in GENERATOR_RECIPES:

@@ -1,44 +1,65 @@
-"""The enrolled writers. It keeps their raw ink, so a new model embeds it again and nobody enrols twice."""
+"""The enrolled writers. It keeps their raw ink, so a new model reads it again and nobody enrols twice."""
 
 from __future__ import annotations
 
+import hashlib
 import os
 import sqlite3
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-import numpy as np
-
-from inkshield.errors import DocumentError, InkShieldError
-from inkshield.files import atomic_write, user_folder, writing_to
+from inkshield.errors import InkShieldError
+from inkshield.files import user_folder
 from inkshield.ink.sample import Sample
-from inkshield.writers.evidence import Identification
-from inkshield.writers.store import SAMPLE_COLUMNS, Store, from_row, to_row
+from inkshield.writers.evidence import KINDS, Identification, Kind, counted
+from inkshield.writers.store import SAMPLE_COLUMNS, Store, from_row, insert, new_store, to_row
 
+# torch and SciPy are slow to load, and the window imports this module as it starts.
 if TYPE_CHECKING:
+    from inkshield.writers.identification import Key
     from inkshield.writers.model import WriterModel
+    from inkshield.writers.profiles import Profile
 
 MAX_NAME = 200
 IN_MEMORY = ":memory:"
+KNOWN_WRITER = "Known writer"  # in a direct comparison
+SHORTEST_HASH = 6
+PROFILE_COLUMNS = "model, description, signatures, outlines, odd"
 
 
 @dataclass(frozen=True)
 class Writer:
     name: str
     samples: int
-    days: int  # on which ink was enrolled
-    letters: dict[str, float]  # by tool
+    days: int  # on which the ink was written, or enrolled where that isn't known
+    letters: dict[str, float]  # of text, by tool
+    signatures: dict[str, int] = field(default_factory=dict)  # by tool
+    odd: int = 0  # samples that don't belong with the rest
 
     @property
     def summary(self) -> str:
-        ink = ", ".join(f"{count:.0f} letters by {tool}" for tool, count in self.letters.items())
-        return f"{ink}, {self.days} day{'s' * (self.days != 1)}"
+        ink = [f"{counted(count, 'signature')} by {tool}" for tool, count in self.signatures.items()]
+        ink += [f"{count:.0f} letters by {tool}" for tool, count in self.letters.items()]
+        return ", ".join(
+            [*ink, counted(self.days, "day")] + [counted(self.odd, "odd sample")] * bool(self.odd)
+        )
+
+
+@dataclass(frozen=True)
+class Specimen:
+    """An enrolled sample."""
+
+    sample: Sample
+    kind: Kind
+    odd: bool  # whether it doesn't belong with the writer's other ink
+    enrolled: str  # when, in ISO 8601
 
 
 def default_path() -> Path:
@@ -52,31 +73,75 @@ def tidy_name(name: str) -> str:
     return name
 
 
-def _distinct(samples: Iterable[Sample] | Sample) -> dict[str, Sample]:
-    """By hash: the same ink twice is no more evidence than once."""
+def now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="seconds")
+
+
+def _distinct(samples: Iterable[Sample] | Sample) -> list[Sample]:
+    """The same ink twice is no more evidence than once."""
     distinct = {sample.sha256: sample for sample in ([samples] if isinstance(samples, Sample) else samples)}
     if not distinct:
         raise InkShieldError("There is no ink.")
-    return distinct
+    return list(distinct.values())
 
 
-def _description(profile: sqlite3.Row) -> np.ndarray:
-    return np.frombuffer(profile["description"], "<f4")
+def _check_kind(kind: Kind | None) -> None:
+    if kind not in (None, *KINDS):
+        raise InkShieldError(f"The kind of ink must be {' or '.join(KINDS)}.")
 
 
-def _now() -> str:
-    return datetime.now().astimezone().isoformat(timespec="seconds")
+def _writer_id(db: sqlite3.Connection, name: str, create: bool = False) -> int:
+    tidy = tidy_name(name)
+    if create:
+        insert(db, "writers", "name, key", tidy, tidy.casefold())
+    if (row := db.execute("SELECT id FROM writers WHERE key = ?", (tidy.casefold(),)).fetchone()) is None:
+        raise InkShieldError(f"No writer is called {name!r}.")
+    return int(row[0])
+
+
+def _outdate(db: sqlite3.Connection, writer: int, tool: str) -> None:
+    db.execute("INSERT OR REPLACE INTO profiles (writer, tool) VALUES (?, ?)", (writer, tool))
+
+
+def _add(db: sqlite3.Connection, writer: int, sample: Sample, enrolled: str, kind: Kind | None) -> bool:
+    """Whether the sample is new to the writer."""
+    columns = f"writer, sha256, enrolled, kind, {SAMPLE_COLUMNS}"
+    if added := insert(db, "samples", columns, writer, sample.sha256, enrolled, kind, *to_row(sample)):
+        _outdate(db, writer, sample.tool)
+    return bool(added)
+
+
+def _sample_row(db: sqlite3.Connection, name: str, sha256: str) -> sqlite3.Row:
+    start = sha256.strip().lower()
+    query = "SELECT * FROM samples WHERE writer = ? AND substr(sha256, 1, ?) = ?"
+    rows = db.execute(query, (_writer_id(db, name), len(start), start)).fetchall()
+    if len(start) < SHORTEST_HASH or len(rows) > 1:
+        raise InkShieldError("Give more of the sample's SHA-256.")
+    if not rows:
+        raise InkShieldError(f"{name} has no sample with the SHA-256 {sha256}.")
+    return rows[0]
+
+
+def _delete(db: sqlite3.Connection, row: sqlite3.Row) -> None:
+    db.execute("DELETE FROM samples WHERE id = ?", (row["id"],))
+    _outdate(db, row["writer"], row["tool"])
+    db.execute(
+        "DELETE FROM writers WHERE id = ? AND NOT EXISTS (SELECT 1 FROM samples WHERE writer = writers.id)",
+        (row["writer"],),
+    )
 
 
 class WriterLibrary:
     """Opens the library at `path`, by default the user's own, and creates it if need be.
 
     Names match whatever their case. Several processes may use one library at once; within a process, use
-    one object from one thread at a time.
+    one object from one thread at a time. A sample goes by its SHA-256, or by the first six digits or more.
     """
 
-    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
-        self._store = Store(None if path == IN_MEMORY else Path(path or default_path()))
+    def __init__(self, path: str | os.PathLike[str] | Store | None = None) -> None:
+        if not isinstance(path, Store):
+            path = Store(None if path == IN_MEMORY else Path(path or default_path()))
+        self._store = path
         self.pause: Callable[[], None] = lambda: None  # called during long work, and may raise to stop it
 
     def __enter__(self) -> Self:
@@ -90,172 +155,232 @@ class WriterLibrary:
 
     @cached_property
     def model(self) -> WriterModel:
-        from inkshield.writers.model import load_model  # torch is slow to load, and renaming needs none
+        from inkshield.writers.model import load_model
 
         return load_model()
 
-    def _find(self, db: sqlite3.Connection, name: str) -> int:
-        row = db.execute("SELECT id FROM writers WHERE key = ?", (tidy_name(name).casefold(),)).fetchone()
-        if row is None:
-            raise InkShieldError(f"No writer is called {name!r}.")
-        return int(row[0])
+    def enrol(self, name: str, samples: Iterable[Sample] | Sample, kind: Kind | None = None) -> int:
+        """Adds ink to a writer, who is created if new. Returns how many of the samples were new.
 
-    def _add(self, db: sqlite3.Connection, name: str, sample: Sample, enrolled: str) -> tuple[int, bool]:
-        """The writer's id, and whether the sample is new to them."""
-        db.execute("INSERT OR IGNORE INTO writers (name, key) VALUES (?, ?)", (name, name.casefold()))
-        writer = self._find(db, name)
-        added = db.execute(
-            f"INSERT OR IGNORE INTO samples (writer, sha256, enrolled, {SAMPLE_COLUMNS}) "
-            f"VALUES ({', '.join('?' * 10)})",
-            (writer, sample.sha256, enrolled, *to_row(sample)),
-        ).rowcount
-        if added:
-            db.execute("INSERT OR REPLACE INTO profiles (writer, tool) VALUES (?, ?)", (writer, sample.tool))
-        return writer, bool(added)
+        Signatures are told from text by being repeated, unless `kind` says which these are.
+        """
+        from inkshield.writers.profiles import is_handwriting
 
-    def enrol(self, name: str, samples: Iterable[Sample] | Sample) -> int:
-        """Adds ink to a writer, who is created if new. Returns how many of the samples were new."""
-        name, distinct = tidy_name(name), list(_distinct(samples).values())
-        described = self.model.describe(distinct)
-        if not (described.sum(0)[-1] > 0 and self.model.is_writing(described.sum(0)[None])[0]):
+        name, distinct = tidy_name(name), _distinct(samples)
+        _check_kind(kind)
+        if not is_handwriting(self.model, distinct, kind):
             raise InkShieldError("This ink doesn't look like handwriting, so it was not enrolled.")
         with self._store.writing() as db:
-            sums = {
-                row["tool"]: _description(row) if row["model"] == self.model.key else None
-                for row in db.execute(
-                    "SELECT * FROM profiles JOIN writers ON writer = id WHERE key = ?", (name.casefold(),)
-                )
-            }
-            count = 0
-            for sample, description in zip(distinct, described, strict=True):
-                writer, added = self._add(db, name, sample, _now())
-                count += added
-                # An out-of-date profile is left for `_profiles`.
-                if added and (before := sums.get(sample.tool, 0)) is not None:
-                    sums[sample.tool] = before + description
-                    self._keep(db, writer, sample.tool, before + description)
+            writer = _writer_id(db, name, create=True)
+            count = sum(_add(db, writer, sample, now(), kind) for sample in distinct)
+            for sample in distinct if kind else ():
+                self.set_kind(name, sample.sha256, kind)
+            for tool in {sample.tool for sample in distinct}:
+                self._rebuild(db, writer, tool)
         return count
 
-    def _keep(self, db: sqlite3.Connection, writer: int, tool: str, description: np.ndarray) -> None:
-        db.execute(
-            "UPDATE profiles SET model = ?, description = ? WHERE writer = ? AND tool = ?",
-            (self.model.key, description.astype("<f4").tobytes(), writer, tool),
-        )
+    def _rebuild(self, db: sqlite3.Connection, writer: int, tool: str) -> None:
+        from inkshield.writers.profiles import build_profile
 
-    def _profiles(self) -> list[sqlite3.Row]:
-        """Every writer's profiles, after embedding any ink that this model hasn't seen."""
+        rows = db.execute("SELECT * FROM samples WHERE writer = ? AND tool = ? ORDER BY id", (writer, tool))
+        ink = [(from_row(row), row["kind"]) for row in rows]
+        db.execute("DELETE FROM profiles WHERE writer = ? AND tool = ?", (writer, tool))
+        if ink:
+            values = build_profile(self.model, *zip(*ink, strict=True)).to_row()
+            insert(db, "profiles", f"writer, tool, {PROFILE_COLUMNS}", writer, tool, self.model.key, *values)
+
+    def _profiles(self, name: str | None = None) -> dict[Key, Profile]:
+        """Of one writer or of all, after reading any ink that this model hasn't seen."""
+        from inkshield.writers.profiles import Profile
+
+        query = "SELECT name, profiles.* FROM writers JOIN profiles ON writer = id"
         while True:
             with self._store.reading() as db:
-                rows = db.execute(
-                    "SELECT name, profiles.* FROM writers JOIN profiles ON writer = id ORDER BY key"
-                ).fetchall()
-            stale = [(row["writer"], row["tool"]) for row in rows if row["model"] != self.model.key]
-            if not stale:
-                return rows
-            for start in range(0, len(stale), 20):  # short transactions let another process in
+                where = f"WHERE id = {_writer_id(db, name)}" if name else ""
+                rows = db.execute(f"{query} {where} ORDER BY key, tool").fetchall()
+                key = self.model.key
+                if not (stale := [(row["writer"], row["tool"]) for row in rows if row["model"] != key]):
+                    return {(row["name"], row["tool"]): Profile.from_row(row) for row in rows}
+            for start in range(0, len(stale), 50):  # short transactions let another process in
                 with self._store.writing() as db:
-                    for writer, tool in stale[start : start + 20]:
+                    for writer, tool in stale[start : start + 50]:
                         self.pause()
-                        ink = db.execute(
-                            "SELECT * FROM samples WHERE writer = ? AND tool = ?", (writer, tool)
-                        )
-                        if samples := [from_row(row) for row in ink]:
-                            self._keep(db, writer, tool, self.model.describe(samples).sum(0))
-                        else:
-                            db.execute("DELETE FROM profiles WHERE writer = ? AND tool = ?", (writer, tool))
+                        self._rebuild(db, writer, tool)
 
-    def identify(self, samples: Iterable[Sample] | Sample) -> Identification:
-        """Weighs the samples, all taken to be by one writer, against everyone enrolled."""
-        from inkshield.writers.verdict import weigh
-
-        distinct = _distinct(samples)
-        tool, *other_tools = {sample.tool for sample in distinct.values()}
-        if other_tools:
-            raise InkShieldError("The samples mix stylus, mouse or touch ink. Check each kind by itself.")
-        questioned, profiles = self.model.describe(list(distinct.values())).sum(0), self._profiles()
-        known = {row["name"]: _description(row) for row in profiles if row["tool"] == tool}
-        result = weigh(
-            self.model,
-            questioned,
-            list(distinct.values()),
-            list(dict.fromkeys(row["name"] for row in profiles)),
-            known,
-        )
+    def _owners(self, sha256: str) -> list[str]:
         with self._store.reading() as db:
             query = "SELECT name FROM samples JOIN writers ON writer = writers.id WHERE sha256 = ?"
-            owners = sorted({row[0] for sha256 in distinct for row in db.execute(query, (sha256,))})
-        if owners:
-            result.cautions.append(
-                f"This very ink is enrolled under {', '.join(owners)}, so the ratio is no evidence."
-            )
-        return result
+            return [row[0] for row in db.execute(query, (sha256,))]
+
+    def identify(self, samples: Iterable[Sample] | Sample, kind: Kind | None = None) -> Identification:
+        """Weighs the samples, all taken to be by one writer, against everyone enrolled.
+
+        Ink that resembles an enrolled signature is weighed as one, unless `kind` says what it is.
+        """
+        from inkshield.writers.identification import Enrolled, identify
+
+        distinct = _distinct(samples)
+        _check_kind(kind)
+        return identify(self.model, Enrolled(self._profiles(), self.samples, self._owners), distinct, kind)
 
     def writers(self) -> list[Writer]:
-        letters: dict[int, dict[str, float]] = {}
-        for row in self._profiles():
-            letters.setdefault(row["writer"], {})[row["tool"]] = float(_description(row)[-1])
+        profiles: dict[str, dict[str, Profile]] = defaultdict(dict)
+        for (name, tool), profile in self._profiles().items():
+            profiles[name][tool] = profile
         with self._store.reading() as db:
             rows = db.execute(
-                """SELECT writer, name, count(*), count(DISTINCT substr(enrolled, 1, 10))
+                """SELECT name, count(*), count(DISTINCT substr(iif(written = '', enrolled, written), 1, 10))
                 FROM writers JOIN samples ON writer = writers.id GROUP BY key ORDER BY key"""
             ).fetchall()
-        return [Writer(name, samples, days, letters.get(writer, {})) for writer, name, samples, days in rows]
+        return [
+            Writer(
+                name,
+                samples,
+                days,
+                {tool: each.letters for tool, each in profiles[name].items() if len(each.description)},
+                {tool: len(each.signatures) for tool, each in profiles[name].items() if each.signatures},
+                sum(len(each.odd) for each in profiles[name].values()),
+            )
+            for name, samples, days in rows
+        ]
+
+    def _rows(self, db: sqlite3.Connection, name: str) -> list[sqlite3.Row]:
+        return db.execute(
+            "SELECT * FROM samples WHERE writer = ? ORDER BY id", (_writer_id(db, name),)
+        ).fetchall()
 
     def samples(self, name: str) -> list[Sample]:
         with self._store.reading() as db:
-            rows = db.execute("SELECT * FROM samples WHERE writer = ? ORDER BY id", (self._find(db, name),))
-            return [from_row(row) for row in rows]
+            return [from_row(row) for row in self._rows(db, name)]
+
+    def specimens(self, name: str) -> list[Specimen]:
+        """A writer's samples, with what each is taken for."""
+        profiles = self._profiles(name).values()
+        signatures = {sha256 for profile in profiles for sha256 in profile.signatures}
+        odd = {sha256 for profile in profiles for sha256 in profile.odd}
+        with self._store.reading() as db:
+            return [
+                Specimen(
+                    from_row(row), KINDS[row["sha256"] in signatures], row["sha256"] in odd, row["enrolled"]
+                )
+                for row in self._rows(db, name)
+            ]
+
+    def odd_warning(self, name: str) -> str | None:
+        """Says which of a writer's samples don't belong with the rest, if any."""
+        from inkshield.writers.odd_samples import mixed_warning
+
+        return mixed_warning(
+            name,
+            self.samples(name),
+            [each for profile in self._profiles(name).values() for each in profile.odd],
+        )
+
+    def fingerprint(self) -> str:
+        """Changes whenever a check might give another result."""
+        query = (
+            "SELECT name, sha256, kind FROM samples JOIN writers ON writer = writers.id ORDER BY samples.id"
+        )
+        with self._store.reading() as db:
+            return hashlib.sha256(repr([tuple(row) for row in db.execute(query)]).encode()).hexdigest()
+
+    def set_kind(self, name: str, sha256: str, kind: Kind | None) -> None:
+        """Says that a sample is text, or a signature. With None, that is worked out again."""
+        _check_kind(kind)
+        with self._store.writing() as db:
+            row = _sample_row(db, name, sha256)
+            db.execute("UPDATE samples SET kind = ? WHERE id = ?", (kind, row["id"]))
+            _outdate(db, row["writer"], row["tool"])
+
+    def move_sample(self, name: str, sha256: str, to: str) -> None:
+        """Gives a sample to another writer, who is created if new. A writer without samples is removed."""
+        with self._store.writing() as db:
+            row, writer = _sample_row(db, name, sha256), _writer_id(db, to, create=True)
+            if writer != row["writer"]:
+                _add(db, writer, from_row(row), row["enrolled"], row["kind"])
+                _delete(db, row)
+
+    def remove_sample(self, name: str, sha256: str) -> None:
+        """Erases one sample from the file. A writer without samples is removed."""
+        with self._store.writing() as db:
+            _delete(db, _sample_row(db, name, sha256))
+        self._store.compact()
 
     def rename(self, name: str, new_name: str) -> None:
         new_name = tidy_name(new_name)
         with self._store.writing() as db:
-            values = new_name, new_name.casefold(), self._find(db, name)
+            values = new_name, new_name.casefold(), _writer_id(db, name)
             if not db.execute("UPDATE OR IGNORE writers SET name = ?, key = ? WHERE id = ?", values).rowcount:
                 raise InkShieldError(f"There is already a writer called {new_name!r}.")
 
     def remove(self, name: str) -> None:
         """Erases a writer and all their ink from the file."""
         with self._store.writing() as db:
-            db.execute("DELETE FROM writers WHERE id = ?", (self._find(db, name),))
+            db.execute("DELETE FROM writers WHERE id = ?", (_writer_id(db, name),))
         self._store.compact()
 
     def export_to(self, path: str | os.PathLike[str]) -> None:
         """Writes the whole library to a new file, which only this user can read."""
-        path = Path(path)
-        with writing_to(path):
-            if path.is_dir() or (path.exists() and path.stat().st_size):
-                raise DocumentError(path, "this exists already; choose another name")
-            with atomic_write(path) as file:
-                Path(file.name).chmod(0o600)
-                self._store.copy_into(Path(file.name))
+        with new_store(Path(path)) as store:
+            WriterLibrary(store).add_from(self)
 
     def import_from(self, path: str | os.PathLike[str]) -> dict[str, int]:
-        """Adds an exported library, and returns the number of new samples by name.
+        """Adds an exported library, as `add_from` does."""
+        with closing(Store(Path(path), read_only=True)) as other:
+            return self.add_from(WriterLibrary(other))
+
+    def add_from(self, other: WriterLibrary, names: Collection[str] | None = None) -> dict[str, int]:
+        """Copies some or all of another library's writers, and returns the number of new samples by name.
 
         Two people can share a name. So a writer joins their namesake only if they have a sample in common,
         and otherwise gets a number after the name.
         """
-        path, counts = Path(path), {}
-        with closing(Store(path, read_only=True)) as other:
-            with other.reading() as source:
-                writers = source.execute("SELECT id, name FROM writers ORDER BY id").fetchall()
-            with self._store.writing() as db:
-                for writer in writers:
-                    self.pause()
-                    with other.reading() as source:
-                        rows = source.execute(
-                            "SELECT * FROM samples WHERE writer = ? ORDER BY id", (writer["id"],)
-                        )
-                        ink = [(from_row(row), str(row["enrolled"])) for row in rows]
-                    name = _name_for(db, tidy_name(str(writer["name"])), {sample.sha256 for sample, _ in ink})
-                    counts[name] = sum(self._add(db, name, sample, enrolled)[1] for sample, enrolled in ink)
+        with other._store.reading() as source:
+            writers = source.execute("SELECT id, name FROM writers ORDER BY id").fetchall()
+        counts = {}
+        with self._store.writing() as db:
+            for theirs, name in writers:
+                self.pause()
+                if names is None or name in names:
+                    counts.update(_copy_writer(other._store, theirs, tidy_name(str(name)), db))
         return counts
 
 
-def _name_for(db: sqlite3.Connection, name: str, hashes: set[str]) -> str:
+def _copy_writer(store: Store, theirs: int, name: str, db: sqlite3.Connection) -> dict[str, int]:
+    with store.reading() as source:
+        rows = source.execute("SELECT * FROM samples WHERE writer = ? ORDER BY id", (theirs,))
+        ink = [(from_row(row), str(row["enrolled"]), dict(row).get("kind")) for row in rows]
+        profiles = [dict(row) for row in source.execute("SELECT * FROM profiles WHERE writer = ?", (theirs,))]
+    if not ink:
+        return {}
+    name, is_new = _name_for(db, name, {sample.sha256 for sample, _, _ in ink})
+    writer = _writer_id(db, name, create=True)
+    count = sum(_add(db, writer, *specimen) for specimen in ink)
+    # Reading the ink again would take most of an import's time. Format 1's profiles are of no use.
+    for profile in profiles if is_new else ():
+        if "signatures" in profile:
+            values = [profile[column] for column in PROFILE_COLUMNS.split(", ")]
+            update = (
+                f"UPDATE profiles SET ({PROFILE_COLUMNS}) = (?, ?, ?, ?, ?) WHERE writer = ? AND tool = ?"
+            )
+            db.execute(update, (*values, writer, profile["tool"]))
+    return {name: count}
+
+
+def _name_for(db: sqlite3.Connection, name: str, hashes: set[str]) -> tuple[str, bool]:
+    """The name for an arriving writer with these samples, and whether it is new here."""
     query = "SELECT sha256 FROM samples JOIN writers ON writer = writers.id WHERE key = ?"
     candidate, number = name, 1
     while (theirs := {row[0] for row in db.execute(query, (candidate.casefold(),))}) and not theirs & hashes:
         number += 1
         candidate = f"{name[: MAX_NAME - 10].rstrip()} ({number})"
-    return candidate
+    return candidate, not theirs
+
+
+def compare_ink(
+    known: Iterable[Sample] | Sample, questioned: Iterable[Sample] | Sample, kind: Kind | None = None
+) -> Identification:
+    """Weighs two sets of ink against each other, and stores neither."""
+    with WriterLibrary(IN_MEMORY) as library:
+        library.enrol(KNOWN_WRITER, known, kind)
+        return library.identify(questioned, kind)

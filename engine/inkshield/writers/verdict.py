@@ -1,28 +1,64 @@
-"""Weighs questioned ink against enrolled writers."""
+"""Weighs questioned text against enrolled writers."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from inkshield.ink.sample import Sample
+from inkshield.ink.sample import Sample, Tool
 from inkshield.writers.evidence import (
+    AGAINST,
     LEAST_INK,
     LINE_OF_INK,
     WEAK_SUPPORT,
     Candidate,
     Identification,
     Verdict,
+    listed,
     wording,
 )
-from inkshield.writers.model import WriterModel
 from inkshield.writers.path import grid_steps
+from inkshield.writers.profiles import is_writing
+
+if TYPE_CHECKING:
+    from inkshield.writers.model import WriterModel
 
 # No mouse ink was there to calibrate on, and hands differ less through a mouse.
 MOUSE_DISCOUNT = 0.5
 # With fewer device units than this along a letter, rounding hides the hand and lowers true scores.
 COARSEST_LETTER = 50
+MOUSE_CAUTION = "This is mouse ink. Its ratios are discounted, and were never validated."
+
+
+def uncompared_caution(left_out: int, enrolled: int, tool: Tool, ink: str) -> str:
+    return f"{left_out} of the {enrolled} writers enrolled no {tool} {ink}, and could not be compared."
+
+
+def _conclude(
+    letters: float, compared: list[Candidate], rest: list[Candidate], named: bool
+) -> tuple[Verdict, str]:
+    best = compared[0]
+    if named and min(letters, best.letters) >= LEAST_INK:
+        return "match", f"The ink gives {wording(best.log10_lr)}."
+    if rest and best.log10_lr < WEAK_SUPPORT:
+        return "not_comparable", (
+            "The ink supports none of those it was compared with, but it may be by a writer who has enrolled "
+            "no ink of its kind."
+        )
+    if letters < LINE_OF_INK:
+        return "too_little_ink", "There isn't enough to name anyone or to rule everyone out. Write more."
+    if best.log10_lr <= AGAINST["text"]:
+        return "none", "The evidence is against every enrolled writer."
+    if best.letters < LINE_OF_INK:
+        return "inconclusive", f"{best.name} is closest, but has enrolled too little ink to tell."
+    if supported := [each.name for each in compared if each.log10_lr >= WEAK_SUPPORT]:
+        return (
+            "inconclusive",
+            f"The ink gives some support for {listed(supported, 3)}, but not enough for a name.",
+        )
+    return "inconclusive", f"The ink supports no one, but doesn't rule out {best.name}."
 
 
 def weigh(
@@ -32,54 +68,39 @@ def weigh(
     names: Sequence[str],
     known: Mapping[str, np.ndarray],
 ) -> Identification:
-    """`known` describes the ink of those among `names` who enrolled with the same tool."""
-    tool, letters, cautions = samples[0].tool, float(questioned[-1]), []
-    coarse = sum(grid_steps(each.points[:, :2], each.lengths) for each in samples) < COARSEST_LETTER * letters
-    is_writing = letters > 0 and model.is_writing(questioned[None])[0]
-    compared, named = [], False
-    if known and is_writing:
-        descriptions = np.stack(list(known.values()))
-        scores = model.scores(questioned[None], descriptions)[0]
-        ratios = model.calibration.log10_lr(scores, letters, descriptions[:, -1]) * (
-            MOUSE_DISCOUNT if tool == "mouse" else 1
-        )
-        order = np.argsort(-ratios, kind="stable")
-        bound = model.calibration.bound
-        columns = (
-            list(known),
-            ratios.clip(-bound, bound).tolist(),
-            scores.tolist(),
-            descriptions[:, -1].tolist(),
-        )
-        compared = [Candidate(*(column[index] for column in columns)) for index in order]
-        named = bool(model.calibration.lead(ratios) >= 0) and min(letters, compared[0].letters) >= LEAST_INK
-    rest = [Candidate(name, 0.0, None, 0.0) for name in names if not compared or name not in known]
-    if tool == "mouse":
-        cautions.append("This is mouse ink. Its ratios are discounted, and were never validated.")
-    if coarse and compared:
-        cautions.append("The writing is very small for its device, which lowers the ratios.")
-    if others := len(names) - len(known):
-        cautions.append(
-            f"{others} of the {len(names)} writers enrolled no {tool} ink, and can't be compared."
-        )
+    """`known` describes the text of those among `names` who enrolled with the same tool."""
+    tool, letters = samples[0].tool, float(questioned[-1])
+    cautions = [MOUSE_CAUTION] * (tool == "mouse")
+    if known and (others := len(names) - len(known)):
+        cautions.append(uncompared_caution(others, len(names), tool, "text"))
 
-    verdict: Verdict = "too_little_ink"
-    if not is_writing:
-        reason = "This doesn't look like handwriting. Write a few words."
-    elif not names:
-        verdict, reason = "none", "No one is enrolled yet."
-    elif not compared:
-        reason = f"No one has enrolled {tool} ink, so there is nothing to compare it with."
-    elif named:
-        verdict, reason = "match", f"The ink gives {wording(compared[0].log10_lr)}."
-    elif letters < LINE_OF_INK:
-        reason = "There isn't enough to name anyone or to rule everyone out. Write more."
-    elif compared[0].letters < LINE_OF_INK and compared[0].log10_lr > 0:
-        reason = f"{compared[0].name} is closest, but has enrolled too little ink to be named."
-    elif supported := [each.name for each in compared[:2] if each.log10_lr >= WEAK_SUPPORT]:
-        reason = f"It may be {' or '.join(supported)}, but the evidence is not enough for a name. Write more."
-    elif coarse:
-        reason = "The ink is too coarse to rule anyone out. Write larger."
-    else:
-        verdict, reason = "none", "The ink supports none of the writers that it was compared with."
+    def without_ratios(verdict: Verdict, reason: str) -> Identification:
+        return Identification(verdict, reason, [Candidate(name) for name in names], letters, tool, cautions)
+
+    if not is_writing(model, questioned):
+        return without_ratios("too_little_ink", "This doesn't look like handwriting. Write a few words.")
+    if not names:
+        return without_ratios("not_comparable", "No one is enrolled yet.")
+    if not known:
+        return without_ratios("not_comparable", f"No one has enrolled {tool} text to compare it with.")
+
+    descriptions = np.stack(list(known.values()))
+    scores = model.scores(questioned[None], descriptions)
+    ratios = model.log10_lrs(scores, questioned[None], descriptions)[0]
+    ratios = ratios * (MOUSE_DISCOUNT if tool == "mouse" else 1)
+    bound = model.calibration.bound
+    columns = (
+        list(known),
+        ratios.clip(-bound, bound).tolist(),
+        scores[0].tolist(),
+        descriptions[:, -1].tolist(),
+    )
+    compared = [
+        Candidate(*(column[index] for column in columns)) for index in np.argsort(-ratios, kind="stable")
+    ]
+    rest = [Candidate(name) for name in names if name not in known]
+    verdict, reason = _conclude(letters, compared, rest, bool(model.calibration.lead(ratios) >= 0))
+    steps = sum(grid_steps(each.points[:, :2], each.lengths) for each in samples)
+    if verdict == "none" and steps < COARSEST_LETTER * letters:
+        verdict, reason = "inconclusive", "The ink is too coarse to rule anyone out. Write larger."
     return Identification(verdict, reason, compared + rest, letters, tool, cautions)

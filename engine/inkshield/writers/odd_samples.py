@@ -1,0 +1,69 @@
+"""Points out samples that don't belong with the rest of a set that should be by one writer."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from itertools import compress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from inkshield.ink.sample import Sample
+from inkshield.writers.evidence import LEAST_INK, listed
+
+if TYPE_CHECKING:
+    from inkshield.writers.model import WriterModel
+
+ODD_FILES = -1.0  # the log10 ratio between two parts of a set from which down they are two hands
+ODD_WITHIN_A_FILE = -2.0  # which is seldom by two people, and can be parted in many more ways
+MOST_UNITS = 40
+
+
+def _partings(model: WriterModel, units: np.ndarray, by_file: bool) -> np.ndarray:
+    """Ways to part the units in two, as rows of booleans: each alone, in their order, and by likeness."""
+    count = len(units)
+    ways = [np.eye(count, dtype=bool), np.tri(count, dtype=bool)[1:-2]]
+    if by_file and count > 3:
+        scores = model.scores(units, units)
+        centred = scores - scores.mean(0) - scores.mean(1, keepdims=True) + scores.mean()
+        ways.append(np.linalg.eigh(centred + centred.T)[1][:, -1][None] > 0)
+    return np.vstack(ways)
+
+
+def odd_text(model: WriterModel, samples: Sequence[Sample], rows: np.ndarray) -> list[Sample]:
+    """The lesser part of the samples, if they read as two hands. `rows` are their descriptions."""
+    files = {source: number for number, source in enumerate(dict.fromkeys(each.source for each in samples))}
+    by_file = len(files) > 1
+    labels = np.array([files[each.source] for each in samples]) if by_file else np.arange(len(samples))
+    count = min(MOST_UNITS, labels.max() + 1)
+    labels = labels * count // (labels.max() + 1)
+    units = np.array([rows[labels == unit].sum(0) for unit in range(count)])
+    ways = _partings(model, units, by_file)
+    first, second = (side.astype(rows.dtype) @ units for side in (ways, ~ways))
+    if not (enough := np.minimum(first[:, -1], second[:, -1]) >= LEAST_INK).any():
+        return []
+    ways, first, second = ways[enough], first[enough], second[enough]
+    ratios = model.log10_lrs(model.scores(first, second), first, second).diagonal()
+    if ratios[worst := ratios.argmin()] > (ODD_FILES if by_file else ODD_WITHIN_A_FILE):
+        return []
+    lesser = ways[worst] if first[worst, -1] < second[worst, -1] else ~ways[worst]
+    return list(compress(samples, lesser[labels]))
+
+
+def name_samples(some: Sequence[Sample], among: Sequence[Sample]) -> str:
+    """By their files, where those are theirs alone, or else by their numbers."""
+    hashes = {sample.sha256 for sample in some}
+    others = {sample.source for sample in among if sample.sha256 not in hashes}
+    files = list(dict.fromkeys(sample.source for sample in some))
+    if all(files) and others.isdisjoint(files):
+        return listed(files)
+    numbers = [str(number) for number, sample in enumerate(among, 1) if sample.sha256 in hashes]
+    return f"sample{'s' * (len(numbers) > 1)} {listed(numbers, 8)} of {len(among)}"
+
+
+def mixed_warning(name: str, samples: Sequence[Sample], odd: Collection[str]) -> str | None:
+    """For a writer among whose `samples` those with the hashes `odd` don't belong."""
+    if not odd:
+        return None
+    which = name_samples([sample for sample in samples if sample.sha256 in odd], samples)
+    return f"{name}'s known ink may be by two people. Unlike the rest: {which}."

@@ -1,0 +1,86 @@
+"""What is worked out from a writer's ink, and kept so that a check needn't read the ink again."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from inkshield.ink.sample import Sample
+from inkshield.writers.evidence import Kind
+from inkshield.writers.odd_samples import odd_text
+from inkshield.writers.signatures.outline import POINTS, outline
+from inkshield.writers.signatures.recognition import could_be_signature, repeated
+
+if TYPE_CHECKING:
+    from inkshield.writers.model import WriterModel
+
+FEWEST_POINTS = 10  # in a signature
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """Of one writer's ink from one tool. Samples go by their SHA-256."""
+
+    description: np.ndarray  # of the text, by the model; empty if there is none
+    signatures: list[str]
+    outlines: np.ndarray  # of the signatures, a row each
+    odd: list[str]  # text that doesn't belong with the rest
+
+    @property
+    def letters(self) -> float:
+        return float(self.description[-1]) if len(self.description) else 0.0
+
+    def to_row(self) -> tuple[str | bytes, ...]:
+        return (
+            self.description.astype("<f4").tobytes(),
+            " ".join(self.signatures),
+            self.outlines.astype("<c8").tobytes(),
+            " ".join(self.odd),
+        )
+
+    @classmethod
+    def from_row(cls, row: sqlite3.Row) -> Profile:
+        try:
+            signatures = row["signatures"].split()
+            outlines = np.frombuffer(row["outlines"], "<c8").reshape(len(signatures), POINTS)
+            return cls(np.frombuffer(row["description"], "<f4"), signatures, outlines, row["odd"].split())
+        except (AttributeError, TypeError, ValueError) as error:
+            raise sqlite3.DatabaseError("a profile is damaged") from error
+
+
+def is_writing(model: WriterModel, description: np.ndarray) -> bool:
+    return bool(description[-1] > 0 and model.is_writing(description[None])[0])
+
+
+def is_handwriting(model: WriterModel, samples: Sequence[Sample], kind: Kind | None) -> bool:
+    """Whether ink may be enrolled: text, or signatures, which needn't look like letters."""
+    if kind == "signature":
+        return all(
+            len(sample.points) >= FEWEST_POINTS and np.ptp(sample.points[:, :2], axis=0).any()
+            for sample in samples
+        )
+    if is_writing(model, model.describe(samples).sum(0)):
+        return True
+    return kind is None and bool(any(map(could_be_signature, samples)) or repeated(samples).any())
+
+
+def build_profile(model: WriterModel, samples: Sequence[Sample], chosen: Sequence[Kind | None]) -> Profile:
+    """Parts signatures from text, except where the user has `chosen` a sample's kind."""
+    hashes = [sample.sha256 for sample in samples]
+    signed = repeated(samples)
+    if len(samples) <= 2 and not signed.any() and not is_writing(model, model.describe(samples).sum(0)):
+        signed = np.array([could_be_signature(sample) for sample in samples])  # a flourish, so far alone
+    signed = np.array(
+        [kind == "signature" if kind else found for kind, found in zip(chosen, signed, strict=True)]
+    )
+    outlines = np.array([outline(sample) for sample in compress(samples, signed)]).reshape(-1, POINTS)
+    description, odd = np.zeros(0, np.float32), []
+    if text := list(compress(samples, ~signed)):
+        rows = model.describe(text)
+        description, odd = rows.sum(0), [sample.sha256 for sample in odd_text(model, text, rows)]
+    return Profile(description, list(compress(hashes, signed)), outlines, odd)

@@ -1,0 +1,1 @@
+"""Signatures: one thing written several times, weighed against someone imitating it."""
