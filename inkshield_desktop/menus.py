@@ -25,15 +25,25 @@ def _named(workspace: ProtectWorkspace | ExamineWorkspace, names: str) -> list[Q
 
 
 def protect_menus(workspace: ProtectWorkspace, recent: QMenu) -> dict[str, Groups]:
-    viewer = workspace.viewer
+    viewer, tools, options = workspace.viewer, workspace.viewer.tools, workspace.options
     return {
         "&File": [
             [*_named(workspace, "open open_folder"), recent.menuAction(), *_named(workspace, "sample")],
-            _named(workspace, "save save_all remove"),
+            _named(workspace, "save save_all save_in save_pdf show_in_folder"),
+            _named(workspace, "remove"),
         ],
-        "&Edit": [_named(workspace, "paste"), [*viewer.tools.values(), viewer.undo]],
+        "&Edit": [
+            [tools.undo],
+            _named(workspace, "copy copy_all paste"),
+            tools.tools.values(),
+            tools.framers.values(),
+        ],
         "&View": [viewer.views.values(), [viewer.show_weak], viewer.zooms, viewer.turns, viewer.forger.steps],
-        "&Protect": [_named(workspace, "protect protect_all cancel"), workspace.options.strengths.values()],
+        "&Protect": [
+            _named(workspace, "protect protect_all cancel"),
+            options.strengths.values(),
+            [options.open_advanced],
+        ],
     }
 
 

@@ -11,11 +11,15 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QStackedWidget
 from inkshield_desktop import theme
 from inkshield_desktop.about import AboutBox
 from inkshield_desktop.examine.workspace import ExamineWorkspace
+from inkshield_desktop.guide import Guide
 from inkshield_desktop.menus import examine_menus, fill, protect_menus
 from inkshield_desktop.preferences import Preferences
 from inkshield_desktop.protect.workspace import ProtectWorkspace
 from inkshield_desktop.widgets.banner import Banner
 from inkshield_desktop.widgets.basics import STRETCH, action, column, frame, row, track
+
+FRAME = QSize(24, 56)  # room for the title bar and borders that the system adds
+GUIDES = ("protect.md", "writer-check.md")  # by workspace
 
 
 class MainWindow(QMainWindow):
@@ -26,6 +30,7 @@ class MainWindow(QMainWindow):
         self._apply_theme()
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         self.banner, self.about = Banner(), AboutBox(self)
+        self.guide = Guide(self)
         self.protect, self.examine = ProtectWorkspace(self.preferences), ExamineWorkspace(self.preferences)
         for source in (self.protect.session, self.examine.desk):
             source.failed.connect(self.banner.show_error)
@@ -45,7 +50,7 @@ class MainWindow(QMainWindow):
         self._menus = self._build_menus()
         self._switch(0)
         if not self.restoreGeometry(self.preferences.get("window/geometry", QByteArray())):
-            self.resize(self.screen().availableSize().boundedTo(QSize(1360, 840)))
+            self.resize((self.screen().availableSize() - FRAME).boundedTo(QSize(1360, 840)))
 
     def _switch(self, index: int) -> None:
         self.workspaces[index].setChecked(True)
@@ -76,7 +81,12 @@ class MainWindow(QMainWindow):
         shared = {
             "&File": [action(self, "&Quit", self.close, "Ctrl+Q")],
             "&View": [*self.workspaces, fill(QMenu("&Theme", self), [self.themes.values()]).menuAction()],
-            "&Help": [action(self, "&About InkShield", self.about.look_and_open, "F1")],
+            "&Help": [
+                action(
+                    self, "&Guide", lambda: self.guide.show_page(GUIDES[self._stack.currentIndex()]), "F1"
+                ),
+                action(self, "&About InkShield", self.about.look_and_open),
+            ],
         }
         return [
             [fill(QMenu(title, self), [*own.get(title, []), shared.get(title, [])]) for title in own | shared]
@@ -98,6 +108,7 @@ class MainWindow(QMainWindow):
             event.ignore()
             return
         self.preferences.set("window/geometry", self.saveGeometry())
+        self.guide.hide()
         self.hide()  # at once, even if a worker needs a moment to stop
         self.protect.shut_down()
         self.examine.shut_down()

@@ -5,16 +5,17 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QSizePolicy
+from PySide6.QtCore import QPointF, QRectF, Signal
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QFrame, QGridLayout
 
 from inkshield.analysis import Box
-from inkshield_desktop.jobs import Job, Worker, explain
+from inkshield_desktop.jobs import Job, explain
 from inkshield_desktop.protect import tasks
-from inkshield_desktop.protect.items import Choices
-from inkshield_desktop.protect.tasks import PageKey, Pictures
+from inkshield_desktop.protect.items import Item
+from inkshield_desktop.protect.session import Session
 from inkshield_desktop.widgets.basics import STRETCH, action, column, label, row, to_qimage, tool
+from inkshield_desktop.widgets.strip import Strip
 
 if TYPE_CHECKING:
     from inkshield.checking.forgers_view import ForgersView, Imitation
@@ -22,41 +23,22 @@ if TYPE_CHECKING:
 SIDES = ("From the original", "From the copy")
 ABOUT = "This is {name}. Another model may be fooled less."
 GAP = 18
+STRIP_HEIGHT = 72
 
 
-class Strip(QLabel):
-    """Words on white, made smaller if they don't fit."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
-        self.setProperty("role", "paper")
-        self.setFixedHeight(72)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self._picture = QPixmap()
-
-    def show_words(self, words: list[np.ndarray]) -> None:
-        spaced = [np.pad(w, ((0, 0), (0, GAP), (0, 0))[: w.ndim], constant_values=255) for w in words]
-        self._picture = QPixmap.fromImage(to_qimage(np.hstack(spaced))) if words else QPixmap()
-        self._fit()
-
-    def resizeEvent(self, _event: object) -> None:
-        self._fit()
-
-    def _fit(self) -> None:
-        picture, room = self._picture, self.contentsRect().width()
-        smooth = Qt.TransformationMode.SmoothTransformation
-        self.setPixmap(picture.scaledToWidth(room, smooth) if picture.width() > room else picture)
+def _in_a_row(words: list[np.ndarray]) -> QImage:
+    spaced = [np.pad(w, ((0, 0), (0, GAP), (0, 0))[: w.ndim], constant_values=255) for w in words]
+    return to_qimage(np.hstack(spaced))
 
 
 class ForgersPanel(QFrame):
     chosen = Signal()
 
-    def __init__(self, worker: Worker) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self.setProperty("role", "bottom")
-        self._worker = worker
-        self._key: PageKey | None = None
+        self._worker = session.demonstrator
+        self._key: object = None
         self._view: ForgersView | None = None
         self._job: Job | None = None
         self._index = 0
@@ -65,8 +47,8 @@ class ForgersPanel(QFrame):
             action(self, "Previous wor&d", lambda: self._choose(self._index - 1), "Ctrl+[", "Previous word"),
             action(self, "Next w&ord", lambda: self._choose(self._index + 1), "Ctrl+]", "Next word"),
         ]
-        self.references = [Strip(f"The word, {side.lower()}") for side in SIDES]
-        self.written = [Strip(f"Generated words, {side.lower()}") for side in SIDES]
+        self.references = [Strip(f"The word, {side.lower()}", STRIP_HEIGHT) for side in SIDES]
+        self.written = [Strip(f"Generated words, {side.lower()}", STRIP_HEIGHT) for side in SIDES]
         grid = QGridLayout()
         for side, text in enumerate(SIDES):
             grid.addWidget(label(text, "heading"), 0, side)
@@ -83,16 +65,16 @@ class ForgersPanel(QFrame):
     def box(self) -> Box | None:
         return self._view.words[self._index].box if self._view else None
 
-    def show_page(self, pictures: Pictures | None, choices: Choices | None = None) -> None:
-        key = pictures.key if pictures else None
+    def show_page(self, item: Item | None) -> None:
+        key = (item.copy.report.target, item.page) if item and item.copy else None
         self.setVisible(key is not None)
         if key == self._key:
             return
         self._key, self._view = key, None
         self._clear("Loading the generator…")
-        if pictures and choices:
+        if key and item and (run := item.run):
             self._job = self._worker.start(
-                lambda job: tasks.forgers_view(job, pictures.key, pictures.analysis, choices),
+                lambda job: tasks.forgers_view(job, run.draft.source, key[1], key[0], run.choices),
                 self._opened,
                 self._failed,
             )
@@ -110,7 +92,7 @@ class ForgersPanel(QFrame):
             self._job.cancel()
         self.status.setText(status)
         for strip in (*self.references, *self.written):
-            strip.show_words([])
+            strip.show_picture(None)
         for step in self.steps:
             step.setEnabled(self._view is not None)
 
@@ -131,8 +113,8 @@ class ForgersPanel(QFrame):
 
     def _show(self, pair: list[Imitation]) -> None:
         for imitation, reference, written in zip(pair, self.references, self.written, strict=True):
-            reference.show_words([imitation.reference])
-            written.show_words(imitation.written)
+            reference.show_picture(_in_a_row([imitation.reference]))
+            written.show_picture(_in_a_row(imitation.written))
         self.status.setText(ABOUT.format(name=self._view.generator.name if self._view else ""))
 
     def _failed(self, error: Exception) -> None:

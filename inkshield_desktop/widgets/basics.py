@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAction, QImage, QKeySequence
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -78,6 +78,20 @@ def bar(role: str = "") -> QProgressBar:
     made = QProgressBar(textVisible=False)
     made.setProperty("role", role)
     return made
+
+
+class _WheelGuard(QObject):
+    def eventFilter(self, _watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Wheel:
+            event.ignore()  # so that what holds the widget scrolls
+        return event.type() == QEvent.Type.Wheel
+
+
+def ignore_wheel(*widgets: QWidget) -> None:
+    """Scrolling past a number or a list must not change it."""
+    for widget in widgets:
+        widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        widget.installEventFilter(_WheelGuard(widget))
 
 
 def _filled(layout: QBoxLayout, parts: tuple[Part, ...], spacing: int, margin: int) -> QBoxLayout:

@@ -1,10 +1,10 @@
-"""Shows one picture, two side by side, or two under a wipe, with zoom, pan and a drag-out rectangle."""
+"""Shows one picture, two in linked panes, or two under a wipe, with zoom, pan and a drag-out rectangle."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import (
@@ -33,7 +33,8 @@ KEY_STEP = 60
 class Mark:
     area: QRectF
     colour: QColor
-    filled: bool = False
+    tint: int = 0  # how strongly it is filled, of 255
+    dashed: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,11 +79,20 @@ class Canvas(QWidget):
         whole = QRectF(self.rect())
         if len(self.layers) < 2 or self._wiping:
             return [whole] * max(1, len(self.layers))
+        if self.stacked:
+            half = (whole.height() - GUTTER) // 2
+            return [QRectF(0, top, whole.width(), half) for top in (0, half + GUTTER)]
         half = (whole.width() - GUTTER) // 2
         return [QRectF(left, 0, half, whole.height()) for left in (0, half + GUTTER)]
 
+    @property
+    def stacked(self) -> bool:
+        """Two pictures that are wider than the canvas in shape show larger one above the other."""
+        picture = self.camera.picture
+        return not self._wiping and picture.width() * self.height() > picture.height() * self.width()
+
     def _pane_at(self, point: QPointF) -> QRectF:
-        return self.panes()[0 if point.x() < self.width() / 2 else -1]
+        return next((pane for pane in self.panes() if pane.contains(point)), self.panes()[0])
 
     @property
     def zoom(self) -> float:
@@ -122,9 +132,7 @@ class Canvas(QWidget):
             if len(self.layers) > 1:
                 self._paint_divider(painter, split)
             if self._drag == "select" and self._selecting:
-                _paint_box(
-                    painter, Mark(QRectF(self._pressed, self._last).normalized(), self._selecting, True)
-                )
+                _paint_box(painter, Mark(QRectF(self._pressed, self._last).normalized(), self._selecting, 45))
 
     def _paint_layer(self, painter: QPainter, layer: Layer, pane: QRectF) -> None:
         transform = self.camera.transform(pane)
@@ -136,11 +144,13 @@ class Canvas(QWidget):
         )
         painter.drawImage(transform.mapRect(QRectF(QPointF(), self.camera.picture)), layer.levels[level])
         for mark in layer.marks:
-            _paint_box(painter, Mark(transform.mapRect(mark.area), mark.colour, mark.filled))
+            _paint_box(painter, replace(mark, area=transform.mapRect(mark.area)))
 
     def _paint_caption(self, painter: QPainter, text: str, pane: QRectF, right: bool) -> None:
         size = QSizeF(self.fontMetrics().size(0, text)) + QSizeF(18, 8)
-        area = QRectF(QPointF(pane.right() - size.width() - 10 if right else pane.left() + 10, 10), size)
+        area = QRectF(
+            QPointF(pane.right() - size.width() - 10 if right else pane.left() + 10, pane.top() + 10), size
+        )
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(20, 23, 30, 205))
@@ -150,7 +160,10 @@ class Canvas(QWidget):
 
     def _paint_divider(self, painter: QPainter, x: float) -> None:
         painter.setPen(QPen(theme.colour("accent" if self._wiping else "border"), GUTTER))
-        painter.drawLine(QPointF(x, 0), QPointF(x, self.height()))
+        if self.stacked:
+            painter.drawLine(QPointF(0, self.height() / 2), QPointF(self.width(), self.height() / 2))
+        else:
+            painter.drawLine(QPointF(x, 0), QPointF(x, self.height()))
         if self._wiping:
             middle = QPointF(x, self.height() / 2)
             painter.setBrush(theme.colour("surface"))
@@ -168,9 +181,9 @@ class Canvas(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.layers:
             self._pressed = self._last = event.position()
-            self._drag = (
-                self._drag_at(self._pressed) if event.button() == Qt.MouseButton.LeftButton else "pan"
-            )
+            shifted = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            plain = event.button() == Qt.MouseButton.LeftButton and not shifted
+            self._drag = self._drag_at(self._pressed) if plain else "pan"
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point, shapes = event.position(), Qt.CursorShape
@@ -188,7 +201,8 @@ class Canvas(QWidget):
         drag, self._drag = self._drag, ""
         pane = self._pane_at(self._pressed)
         if drag and (event.position() - self._pressed).manhattanLength() <= 6:
-            self.clicked.emit(self.camera.to_picture(pane, self._pressed))
+            if event.button() == Qt.MouseButton.LeftButton:
+                self.clicked.emit(self.camera.to_picture(pane, self._pressed))
         elif drag == "select":
             self._select(pane, self._pressed, event.position())
         self.update()
@@ -234,8 +248,8 @@ class Canvas(QWidget):
 
 def _paint_box(painter: QPainter, mark: Mark) -> None:
     tint = QColor(mark.colour)
-    tint.setAlpha(45 if mark.filled else 0)
+    tint.setAlpha(mark.tint)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(QPen(mark.colour, 1.2))
+    painter.setPen(QPen(mark.colour, 1.2, Qt.PenStyle.DashLine if mark.dashed else Qt.PenStyle.SolidLine))
     painter.setBrush(tint)
     painter.drawRoundedRect(mark.area.adjusted(-1, -1, 1, 1), 2, 2)

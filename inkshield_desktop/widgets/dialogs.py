@@ -55,24 +55,30 @@ class FileDialogs:
     def open_file(self, title: str, kind: str, suffixes: Sequence[str]) -> Path | None:
         return next(iter(self.open_files(title, kind, suffixes)), None)
 
-    def folder(self, title: str, purpose: str) -> Path | None:
-        if not (name := QFileDialog.getExistingDirectory(self._parent, title, self._start(purpose))):
+    def folder(self, title: str, purpose: str, start: Path | None = None) -> Path | None:
+        if not (
+            name := QFileDialog.getExistingDirectory(self._parent, title, str(start or self._start(purpose)))
+        ):
             return None
         self._preferences.set(f"folders/{purpose}", name)
         return Path(name)
 
-    def save_file(self, title: str, offered: str) -> Path | None:
-        start = Path(self._start("save")) / offered
+    def save_file(
+        self, title: str, offered: str, folder: Path | None = None, endings: Sequence[str] = ()
+    ) -> Path | None:
+        """The name may end as `offered` does, or in one of `endings`. Any other gets the offered ending."""
+        start = (folder or Path(self._start("save"))) / offered
         for number in itertools.count(2):
             if not os.path.lexists(start):
                 break
             start = start.with_stem(f"{Path(offered).stem} {number}")
-        kinds = f"{start.suffix[1:].upper()} (*{start.suffix})"
+        allowed = list(dict.fromkeys([start.suffix, *endings]))
+        kinds = ";;".join(f"{ending[1:].upper()} (*{ending})" for ending in allowed)
         if not (name := QFileDialog.getSaveFileName(self._parent, title, str(start), kinds)[0]):
             return None
         path = Path(name)
         self._preferences.set("folders/save", str(path.parent))
-        if path.suffix.lower() == start.suffix:
+        if path.suffix.lower() in allowed:
             return path
         # The dialog asked about replacing the name as typed, not this one.
         path = Path(name + start.suffix)

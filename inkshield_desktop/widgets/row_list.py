@@ -71,6 +71,7 @@ class _Painter(QStyledItemDelegate):
 
 class RowList(QListWidget):
     chosen = Signal(int)  # by the user
+    dragged = Signal(int)
 
     def __init__(self, name: str, thumbnail: int = 0) -> None:
         super().__init__()
@@ -81,6 +82,9 @@ class RowList(QListWidget):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.itemSelectionChanged.connect(self._selected)
+
+    def startDrag(self, _actions: Qt.DropAction) -> None:
+        self.dragged.emit(self.currentRow())
 
     def _selected(self) -> None:
         for index in self.selectedIndexes():

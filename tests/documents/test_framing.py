@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from inkshield.documents import Page
-from inkshield.documents.framing import Framing, find_sheet, whole_picture
+from inkshield.documents.framing import Framing, find_sheet, reframed, whole_picture
 
 CORNERS = np.array([(120, 90), (680, 90), (680, 400), (120, 400)])
 
@@ -46,3 +46,15 @@ def test_an_upright_crop_keeps_its_pixels_and_then_turns(note):
 def test_crossed_corners_are_refused():
     with pytest.raises(ValueError, match="clockwise"):
         Framing(corners=((0, 0), (100, 100), (100, 0), (0, 100)))
+
+
+@given(st.integers(0, 3), st.integers(0, 3), st.booleans())
+def test_a_box_follows_its_pixels_from_one_framing_to_another(before, after, cropped):
+    pixels = np.zeros((100, 160), np.uint8)
+    pixels[30:50, 40:90] = 255
+    old, new = (
+        Framing(before),
+        Framing(after, ((10, 20), (150, 20), (150, 90), (10, 90)) if cropped else None),
+    )
+    box, moved = (cv2.boundingRect(own.applied(Page(pixels)).pixels) for own in (old, new))
+    assert reframed(box, old, new, (160, 100)) == moved

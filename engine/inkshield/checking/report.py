@@ -94,6 +94,8 @@ class Report:
     @property
     def verdict(self) -> str:
         """The answer to "can I send this?"."""
+        if self.status == "protected" and any(page.has_exclusions for page in self.pages):
+            return "Protected, apart from what you kept: you can send this copy."
         return VERDICTS[self.status]
 
     def summary(self) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -38,10 +39,32 @@ def whole_picture(size: tuple[int, int]) -> Corners:
     return (0, 0), (size[0], 0), size, (0, size[1])
 
 
+def reframed(
+    box: Sequence[int], old: Framing, new: Framing, size: tuple[int, int]
+) -> tuple[int, int, int, int]:
+    """Where a box (x, y, width, height) lies under another framing. `size` is the unframed page's."""
+    corners = np.array(whole_picture((box[2], box[3])), float) + box[:2]
+    matrix = _matrix(new, size) @ np.linalg.inv(_matrix(old, size))
+    points = cv2.perspectiveTransform(corners[None], matrix)[0].round().astype(int)
+    return (*points.min(0).tolist(), *np.ptp(points, axis=0).tolist())
+
+
+def _matrix(framing: Framing, size: tuple[int, int]) -> np.ndarray:
+    """From the unframed page's pixels to the framed one's."""
+    points, (width, height) = _sheet(framing.corners or whole_picture(size), size)
+    framed = whole_picture((height, width) if framing.turns % 2 else (width, height))
+    return cv2.getPerspectiveTransform(points, np.roll(np.array(framed, np.float32), framing.turns, 0))
+
+
+def _sheet(corners: Corners, size: tuple[int, int]) -> tuple[np.ndarray, tuple[int, int]]:
+    """The corners within a page of this size, and the sheet's size once it is straight."""
+    points = np.array(corners, np.float32).clip(0, size).astype(np.float32)
+    top, right, bottom, left = np.linalg.norm(points - np.roll(points, -1, 0), axis=1).tolist()
+    return points, (max(1, round(max(top, bottom))), max(1, round(max(left, right))))
+
+
 def _straightened(page: Page, corners: Corners) -> Page:
-    points = np.array(corners, np.float32).clip(0, page.size).astype(np.float32)
-    top, right, bottom, left = np.linalg.norm(points - np.roll(points, -1, 0), axis=1)
-    size = max(1, round(float(max(top, bottom)))), max(1, round(float(max(left, right))))
+    points, size = _sheet(corners, page.size)
     # OpenCV counts from the middle of a pixel, and the corners from its edge.
     matrix = cv2.getPerspectiveTransform(points - 0.5, np.array(whole_picture(size), np.float32) - 0.5)
 

@@ -96,6 +96,10 @@ class ImagePages:
         storage = self._storage()
         return replace(self._decoded(), storage=storage)
 
+    def glimpse(self, index: int, side: int) -> Page:
+        self._image.draft(None, (side, side))  # a JPEG decodes faster when small
+        return self.page(index)
+
     def _decoded(self) -> Page:
         dpi = _upright_dpi(self._image)
         image = ImageOps.exif_transpose(self._image)

@@ -66,6 +66,11 @@ class Document:
                 return self._pages.page(index)
             return self._pages.page(index, size, text, notes)
 
+    def glimpse(self, index: int, side: int) -> Page:
+        """The page quickly, with at least about this many pixels a side. Read nothing else afterwards."""
+        with _explained(self.path):
+            return self._pages.glimpse(index, side)
+
     def page_without_text(self, index: int, size: tuple[int, int] | None = None) -> Page:
         """What is searched for handwriting: a PDF's typed text is print for certain."""
         return self.page(index, size, text=False, notes=False)

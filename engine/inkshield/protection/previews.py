@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageCms
 
-from inkshield.documents.page import Page, to_grey
-from inkshield.protection.levelling import shrunk
+from inkshield.documents.page import Page, shrunk, to_grey
+from inkshield.documents.reading import Document
 
 AMPLIFICATION = 4
 
@@ -53,8 +53,16 @@ def amplified(clean: Page, protected: Page) -> np.ndarray:
     return cv2.LUT(_rgb(change), colours[:, None].astype(np.uint8))
 
 
-def thumbnail(page: Page, side: int) -> np.ndarray:
+def thumbnail(document: Document, index: int, side: int) -> np.ndarray:
+    page = document.glimpse(index, 2 * side)
     return on_screen(Page(shrunk(page.look, max(page.size) / side), profile=page.profile))
+
+
+def at_size(page: Page, size: tuple[int, int]) -> Page:
+    """A copy that was shrunk to fit, enlarged to lie over its original."""
+    if page.size == size:
+        return page
+    return Page(cv2.resize(page.look, size, interpolation=cv2.INTER_CUBIC), profile=page.profile)
 
 
 def pyramid(pixels: np.ndarray) -> list[np.ndarray]:

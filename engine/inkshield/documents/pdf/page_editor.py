@@ -243,6 +243,8 @@ class PageEditor:
             page = alone.add_blank_page()
             for key, value in alone.copy_foreign(self._pdf.make_indirect(Dictionary(Own=own))).Own.items():
                 page[key] = value
+            page.Annots = Array(map(alone.make_indirect, annotations_of(page)))
+            alone.Root.AcroForm = Dictionary(Fields=page.Annots)
             if "/OCProperties" in self._pdf.Root:
                 alone.Root.OCProperties = alone.copy_foreign(
                     self._pdf.make_indirect(self._pdf.Root.OCProperties)

@@ -68,6 +68,12 @@ class PdfPages:
             pixels = _drawn(page, size, text, notes)
         return Page(pixels, dpi=(float(size[0] / inches[0]), float(size[1] / inches[1])))
 
+    def glimpse(self, index: int, side: int) -> Page:
+        with _LOCK:
+            points = self._pdf.get_page_size(index)
+        width, height = (max(1, round(side * own / max(points))) for own in points)
+        return self.page(index, (width, height))
+
     def _unit_and_masks(self, index: int) -> tuple[float, dict[Size, Size]]:
         """The points to one of the page's units, and the size of each picture's mask by the picture's."""
         unit, masks = 1.0, {}

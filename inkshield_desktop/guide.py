@@ -1,0 +1,32 @@
+"""The user guide, read in a window of its own."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from PySide6.QtCore import QUrl
+from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
+
+from inkshield_desktop.widgets.basics import STRETCH, button, column, row
+
+# A wheel holds the docs inside this package, and a checkout beside it.
+FOLDERS = Path(__file__).with_name("docs"), Path(__file__).parents[1] / "docs"
+
+
+class Guide(QDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("InkShield guide")
+        self.text = QTextBrowser(openExternalLinks=True)
+        self.text.document().setDocumentMargin(20)
+        back, close = button("Back", self.text.backward), button("Close", self.close)
+        back.setEnabled(False)
+        self.text.backwardAvailable.connect(back.setEnabled)
+        self.setLayout(column(self.text, row(back, STRETCH, close), margin=10))
+        self.resize(820, 620)
+
+    def show_page(self, name: str) -> None:
+        page = next((folder / name for folder in FOLDERS if folder.is_dir()), FOLDERS[0] / name)
+        self.text.setSource(QUrl.fromLocalFile(page))
+        self.show()
+        self.raise_()
