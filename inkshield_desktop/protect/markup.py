@@ -47,6 +47,11 @@ class Markup:
         rest = (KEEP_ALL,) * (tool == ONLY and KEEP_ALL not in self.edits)
         return replace(self, edits=(*rest, *self.edits, _edit(box, "protect" if tool == ONLY else tool)))
 
+    def regions(self, words: Sequence[Word]) -> list[Box]:
+        """The boxes that were dragged out, and not clicked."""
+        clicked = {word.box for word in words} | {KEEP_ALL.box}
+        return [edit.box for edit in self.edits if edit.box not in clicked]
+
     def framed(self, framing: Framing, size: tuple[int, int]) -> Markup:
         """The edits follow their writing. `size` is the page's before any framing."""
         edits = (

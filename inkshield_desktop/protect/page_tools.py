@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import QPointF, QRect, Signal
 from PySide6.QtGui import QActionGroup, QKeySequence
@@ -42,12 +43,14 @@ class PageTools(QWidget):
     def __init__(self, session: Session, shown: PageOnShow) -> None:
         super().__init__()
         self._session, self._shown = session, shown
-        group = QActionGroup(self)
+        self.tool = ONLY
+        group = QActionGroup(self, exclusionPolicy=QActionGroup.ExclusionPolicy.ExclusiveOptional)
         self.tools = {
-            name: group.addAction(action(self, text, self.used.emit, keys, short, checkable=True))
+            name: group.addAction(
+                action(self, text, partial(self._choose, name), keys, short, checkable=True)
+            )
             for name, (text, short, keys, _) in TOOLS.items()
         }
-        self.tools[ONLY].setChecked(True)
         self.undo = action(self, "&Undo", session.undo, QKeySequence.StandardKey.Undo)
         self.framers = {
             "left": action(self, "Rotate &left", lambda: self._turn(1), "Ctrl+Shift+L", "Rotate left"),
@@ -57,7 +60,7 @@ class PageTools(QWidget):
         self.crop_dialog: CropDialog | None = None
         self._question = label()
         self.decide = {
-            state: button(text, lambda state=state: self._decide(state))  # type: ignore[misc]
+            state: button(text, partial(self._decide, state))
             for state, text in (("protect", "Protect all"), ("keep", "Not writing"))
         }
         asking = row(self._question, *self.decide.values(), margin=6)
@@ -68,15 +71,17 @@ class PageTools(QWidget):
         top.setContentsMargins(8, 0, 8, 6)
         self.setLayout(column(top, self.unsure_bar, spacing=0))
 
-    @property
-    def tool(self) -> str:
-        return next(name for name, command in self.tools.items() if command.isChecked())
+    def _choose(self, name: str) -> None:
+        self.tool = name
+        self.used.emit()
 
     @property
     def hint(self) -> str:
         return TOOLS[self.tool][3]
 
-    def refresh(self) -> None:
+    def refresh(self, in_use: bool) -> None:
+        """A view that compares has no tool in use."""
+        self.tools[self.tool].setChecked(in_use)
         item = self._session.current
         editable = bool(item and item.can_protect and self._shown.picture)
         for command in (*self.tools.values(), *self.framers.values()):

@@ -45,7 +45,7 @@ class SidePanel(QFrame):
         cards = self.warning, self.result_card, self.run_card, options
         scroll.setWidget(frame(column(*cards, STRETCH, spacing=10, margin=12)))
         rows = (row(*(self.buttons[name] for name in names), spacing=6) for names in (FOR_ONE, FOR_SEVERAL))
-        foot = column(output, self.summary, *rows, self.buttons["cancel"], spacing=6, margin=12)
+        foot = column(output, self.summary, self.buttons["cancel"], *rows, spacing=6, margin=12)
         self.setLayout(column(scroll, frame(foot, "bottom"), spacing=0))
         session.progressed.connect(self.run_card.show_progress)
 
@@ -104,7 +104,9 @@ class SidePanel(QFrame):
             # While some files still need a run, that and saving are all that the row has room for.
             useful &= not (possible["protect_all"] and name in ("copy_all", "save_pdf"))
             each.setEnabled(possible[name])
-            each.setVisible(useful and (possible[name] or (name == "protect" and not (busy or has_copy))))
+            # The button that began a run stays, or the second half of a double click would hit Cancel.
+            stays = name == ("protect_all" if several else "protect") and (busy or not has_copy)
+            each.setVisible(useful and (possible[name] or stays))
             set_role(each, "primary" if name == first else "")
         self.buttons["protect"].setText(
             "Protect again" if has_copy else "Protect this file" if several else "Protect"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from itertools import chain
 
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QActionGroup, QColor, QKeySequence
@@ -128,7 +129,7 @@ class Viewer(QWidget):
         for name, command in self.views.items():
             command.setEnabled(bool(shown.picture and (name in EDITING or (item and item.current_copy))))
         self.views[view].setChecked(True)
-        self.tools.refresh()
+        self.tools.refresh(in_use=view in EDITING)
         for command in self.zooms:
             command.setEnabled(bool(shown.picture))
         self.show_weak.setEnabled(view in ("side", "wipe"))
@@ -154,7 +155,8 @@ class Viewer(QWidget):
         if view in EDITING or not (copy and item.copy):
             if view == "mask" and (mask := shown.mask()):
                 return [Layer("Stroke edges", mask, [*words["keep"], *words["cover"], *words["unsure"]])]
-            return [Layer(self._counts(), clean, [mark for marks in words.values() for mark in marks])]
+            regions = [Mark(QRectF(*box), CHOSEN, dashed=True) for box in item.markup.regions(shown.words)]
+            return [Layer(self._counts(), clean, [*chain(*words.values()), *regions])]
         if view == "change":
             return [Layer(f"The change, {AMPLIFICATION} times as strong", shown.copy(as_change=True) or copy)]
         if view == "forger":

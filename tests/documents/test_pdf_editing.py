@@ -346,15 +346,18 @@ def in_a_soft_mask(pdf):
 
 
 def as_a_drawn_font(pdf):
-    page = add_page(pdf, PRINT + "BT /Ink 1 Tf (a) Tj ET")
-    page.Resources.Font.Ink = Dictionary(
+    add_page(pdf, PRINT + "BT /Ink 1 Tf (a) Tj ET").Resources.Font.Ink = drawn_font(pdf, STROKE)
+
+
+def drawn_font(pdf, glyph, **entries):
+    return Dictionary(
         Type=Name.Font,
         Subtype=Name.Type3,
         FontBBox=[0, 0, 144, 100],
         FontMatrix=[1, 0, 0, 1, 0, 0],
-        CharProcs=Dictionary(a=pdf.make_stream(f"144 0 d0 {STROKE}".encode())),
+        CharProcs=Dictionary(a=pdf.make_stream(f"144 0 d0 {glyph}".encode())),
         Encoding=Dictionary(Differences=[97, Name.a]),
-        **{"FirstChar": 97, "LastChar": 97, "Widths": [144]},
+        **{"FirstChar": 97, "LastChar": 97, "Widths": [144]} | entries,
     )
 
 
@@ -391,6 +394,38 @@ def test_links_bookmarks_tags_fields_and_other_pages_stay(pdf, copied):
     assert second.Contents.read_bytes() == plain.Contents.read_bytes()
     assert copy.pdf.trailer.ID[0] != pikepdf.open(copy.source).trailer.ID[0]
     assert not copy.pdf.check_pdf_syntax()
+
+
+def test_patterns_and_drawn_fonts_stay_but_carry_no_original_along(pdf, copied):
+    as_a_scan(pdf)
+    page = pdf.pages[0]
+    tiling = {"PatternType": 1, "PaintType": 1, "TilingType": 1, "XStep": 4, "YStep": 4, "BBox": [0, 0, 4, 4]}
+    page.Resources = shared = pdf.make_indirect(page.Resources)
+    shared.Pattern = Dictionary(P=pdf.make_stream(b"0 0 2 2 re f", Resources=shared, **tiling))
+    shared.Font.Box = drawn_font(pdf, "100 90 5 5 re f", Resources=shared)
+    add_page(pdf, "BT /Box 1 Tf (a) Tj ET /Pattern cs /P scn 0 80 50 20 re f").Resources = shared
+    copy = copied()
+    assert not holds_the_stroke(copy.path) and not copy.notes
+    with open_document(copy.source) as source, open_document(copy.path) as saved:
+        assert source.page(1).pixels.min() == 0
+        assert np.array_equal(source.page(1).pixels, saved.page(1).pixels)
+
+
+def test_a_pdf_that_opens_without_its_owners_password_is_edited(pdf, tmp_path):
+    as_vector_ink(pdf)
+    pdf.save(tmp_path / "source.pdf", encryption=pikepdf.Encryption(owner="owner", user=""))
+    copy = Copy(tmp_path / "source.pdf")
+    assert not holds_the_stroke(copy.path) and copy.shows_the_revision() and not copy.notes
+
+
+def test_a_scan_whose_writing_is_all_kept_is_not_touched(pdf, tmp_path):
+    add_page(pdf, WHOLE_PAGE, XObject={"Scan": picture(pdf, written())})
+    pdf.save(tmp_path / "source.pdf")
+    with open_document(tmp_path / "source.pdf") as document:
+        page = document.page(0)
+        data, _ = edited_pdf(document, [Revision(page, page)], Encoding("PDF"), lambda _: True)
+    with pikepdf.open(io.BytesIO(data)) as saved:
+        assert saved.pages[0].Resources.XObject.Scan.read_bytes() == written().tobytes()
 
 
 def test_a_picture_without_writing_is_not_touched(pdf, copied):

@@ -11,7 +11,7 @@ from inkshield.documents.reading import Document
 from inkshield.errors import DocumentError, InkShieldError
 
 KINDS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".tif": "TIFF", ".tiff": "TIFF", ".pdf": "PDF"}
-FORMATS = {"same": "", "png": ".png", "jpeg": ".jpg", "pdf": ".pdf"}
+FORMATS = {"same": "", "png": ".png", "jpeg": ".jpg"}
 # JPEG quality, and how many times smaller the sides get. Quality goes first, since size is what reads.
 SQUEEZES = (
     (90, 1),
@@ -58,10 +58,10 @@ class Output:
             raise InkShieldError("The size to fit in must be more than 0.")
 
     def suffix(self, document: Document) -> str:
-        if document.is_pdf or self.format == "pdf":
+        if document.is_pdf:
             return ".pdf"
         if len(document) > 1:
-            return ".tif"
+            return document.usual_suffix
         if self.format != "same":
             return FORMATS[self.format]
         too_large = self.max_bytes and document.path.stat().st_size > self.max_bytes

@@ -74,7 +74,7 @@ class ImagePages:
     @property
     def usual_suffix(self) -> str:
         """The ending of the kind of file that is most like this one."""
-        if self._image.format == "TIFF":
+        if self._image.format == "TIFF" or len(self) > 1:
             return ".tif"
         return ".jpg" if self._storage().lossy and not self._image.has_transparency_data else ".png"
 

@@ -8,9 +8,10 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from inkshield.documents.page import Page, to_grey
+from inkshield.documents.page import Page, shrunk, to_grey
 from inkshield.documents.pdf import pictures
 from inkshield.documents.pdf.content import ROUND_CAP, Mark
+from inkshield.documents.pdf.geometry import cut_out
 
 SOLID_INK = 128  # of 255
 NEAR, THIN = 3, 7  # pixels
@@ -102,9 +103,11 @@ def _at(mask: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 class Carriers:
-    def __init__(self, page: Page, ink: np.ndarray | None, has_writing: Callable[[object], bool]) -> None:
+    def __init__(
+        self, page: Page, protected: Page, ink: np.ndarray | None, has_writing: Callable[[Page], bool]
+    ) -> None:
         """`ink` is each pixel's share of the writing to replace, and `has_writing` judges a picture."""
-        self._page, self._has_writing = page, has_writing
+        self._page, self._protected, self._has_writing = page, protected, has_writing
         self.ink = (
             np.zeros(page.size[::-1], bool) if ink is None else ink >= min(SOLID_INK, max(1, ink.max() // 2))
         )
@@ -133,7 +136,11 @@ class Carriers:
     def hides_ink(self, mark: Mark, above: list[Mark]) -> bool:
         """Whether it may hold writing that doesn't show. `above` are the opaque pictures painted later."""
         if mark.kind == "picture":
-            return min(pictures.size_of(mark.picture)) >= SMALLEST_PICTURE and self._has_writing(mark.picture)
+            planes = pictures.unmasked(mark.picture)
+            large = min(pictures.size_of(mark.picture)) >= SMALLEST_PICTURE
+            return large and any(
+                not self._shows(mark, plane) and self._has_writing(plane) for plane in planes
+            )
         if mark.kind != "path" or clips(mark):
             return False
         like_a_pen = mark.state.cap == ROUND_CAP and pen_width(mark) > 0
@@ -146,6 +153,12 @@ class Carriers:
         return bool(
             np.any([_at(self._near_an_edge, points + side) for side in sides], 0).mean() < 1 - UNSEEN_SHARE
         )
+
+    def _shows(self, mark: Mark, plane: Page) -> bool:
+        """Whether the protected page shows all of a picture just as it is stored."""
+        own = to_grey(shrunk(plane.pixels, 2))
+        shown = cut_out(to_grey(self._protected.look), mark.state.matrix, np.array(own.shape[::-1]))
+        return bool(cv2.absdiff(own, shown).max() < SAME_SHADE)
 
     def ink_left_in(self, drawn: np.ndarray, marks: list[Mark]) -> np.ndarray:
         """The strokes that still show in a drawing of the page. What lies on a printed rule doesn't count."""

@@ -224,6 +224,15 @@ class Content:
         for form in inner + [mask.get("/G") for mask in masks if isinstance(mask, Dictionary)]:
             if isinstance(form, Stream):
                 Content(form, self.resources, State(np.eye(3)), self._layers, self).as_form(pdf)
+        for _, font in used.get("/Font", {}).items():
+            if isinstance(font, Dictionary) and "/CharProcs" in font:
+                glyphs = pdf.make_stream(
+                    b"\n".join(glyph.read_bytes() for _, glyph in font.CharProcs.items())
+                )
+                own = Content(
+                    glyphs, font.get("/Resources", self.resources), State(np.eye(3)), self._layers, self
+                )
+                font.Resources = own.rewritten(pdf)[1]
         return used
 
     def text_alone(self, pdf: pikepdf.Pdf) -> tuple[bytes, Dictionary]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any
 
 import numpy as np
 import pikepdf
@@ -25,21 +24,13 @@ def edited_pdf(
     document: Document, revisions: Iterable[Revision], encoding: Encoding, has_writing: Callable[[Page], bool]
 ) -> tuple[bytes, list[str]]:
     """The copy, and what the user should know about it. `has_writing` judges pictures that may be hidden."""
-    judged: dict[object, bool] = {}
-
-    def picture_has_writing(picture: Any) -> bool:
-        key = picture.objgen if isinstance(picture, pikepdf.Stream) else picture.unparse()
-        if key not in judged:
-            judged[key] = any(map(has_writing, pictures.unmasked(picture)))
-        return judged[key]
-
     flattened, hidden = [], []
     with _opened(document) as pdf:
         notes = [ATTACHMENTS] * scrubbing.remove_attachments(pdf)
         for index, revision in enumerate(revisions):
             editor = PageEditor(pdf, pdf.pages[index], revision, encoding)
             try:
-                editor.edit(picture_has_writing)
+                editor.edit(has_writing)
                 hidden += [index] * editor.removed_hidden
             except (Tangled, np.linalg.LinAlgError, *MALFORMED):
                 editor.flatten(revision.framing.applied(document.page(index, notes=False)))

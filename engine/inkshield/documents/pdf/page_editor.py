@@ -69,13 +69,16 @@ class PageEditor:
         self._lifted = np.zeros(self._size[::-1], bool)  # where removed marks may have shown
         self.removed_hidden = False
 
-    def edit(self, has_writing: Callable[[object], bool]) -> None:
+    def edit(self, has_writing: Callable[[Page], bool]) -> None:
         """Raises `Tangled` if any of the original writing would stay in the file."""
         revision = self._revision
         self._content = Content(self._page, None, State(self._to_pixels), self._layers)
         if revision.framing.corners:
             raise Tangled
-        marks, carriers = list(self._content.marks()), Carriers(revision.before, revision.ink, has_writing)
+        marks, carriers = (
+            list(self._content.marks()),
+            Carriers(revision.before, revision.after, revision.ink, has_writing),
+        )
         for area, hidden in remove_handwritten(
             self._pdf, self._page, self._to_pixels, self._layers, carriers
         ):

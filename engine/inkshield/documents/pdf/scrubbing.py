@@ -95,7 +95,10 @@ def scrub(pdf: pikepdf.Pdf) -> None:
 
 
 def _is_picture(each: Any) -> bool:
-    return isinstance(each, Stream) and (each.get("/Subtype") in (Name.Image, Name.Form) or "/BBox" in each)
+    """An image or a form. An annotation's form often doesn't say that it is one."""
+    if not isinstance(each, Stream) or "/PatternType" in each or "/ShadingType" in each:
+        return False
+    return each.get("/Subtype") == Name.Image or "/BBox" in each
 
 
 def _is_signature(value: Any) -> bool:
