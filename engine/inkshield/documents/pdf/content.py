@@ -229,10 +229,10 @@ class Content:
                 glyphs = pdf.make_stream(
                     b"\n".join(glyph.read_bytes() for _, glyph in font.CharProcs.items())
                 )
-                own = Content(
+                drawn = Content(
                     glyphs, font.get("/Resources", self.resources), State(np.eye(3)), self._layers, self
                 )
-                font.Resources = own.rewritten(pdf)[1]
+                font.Resources = drawn.rewritten(pdf)[1]
         return used
 
     def text_alone(self, pdf: pikepdf.Pdf) -> tuple[bytes, Dictionary]:
