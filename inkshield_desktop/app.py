@@ -1,4 +1,4 @@
-"""`inkshield-desktop [FILE...]`."""
+"""`inkshield-desktop [FILE...] [--library PATH]`."""
 
 from __future__ import annotations
 
@@ -21,7 +21,8 @@ APP_ID = "org.inkshield.InkShield"  # the name of the desktop entry in packaging
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="inkshield-desktop", description="Open the InkShield window.")
-    parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="images, PDFs or folders to open")
+    parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="images, PDFs, folders or a case")
+    parser.add_argument("--library", type=Path, metavar="PATH", help="a writer library other than your own")
     parser.add_argument("--pens", action="store_true", help="list the pens that Qt sees, and stop")
     arguments = parser.parse_args()
     app = QApplication(sys.argv[:1])
@@ -31,7 +32,7 @@ def main() -> None:
     app.setApplicationName("InkShield")
     app.setDesktopFileName(APP_ID)
     app.setWindowIcon(QIcon(str(resource("icons/inkshield.svg"))))
-    window = MainWindow()
+    window = MainWindow(arguments.library)
 
     def show_error(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         traceback.print_exception(kind, error, trace)
@@ -39,5 +40,5 @@ def main() -> None:
 
     sys.excepthook = show_error
     window.show()
-    window.protect.session.add(arguments.files)
+    window.open_paths(arguments.files)
     raise SystemExit(app.exec())

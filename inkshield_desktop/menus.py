@@ -48,14 +48,25 @@ def protect_menus(workspace: ProtectWorkspace, recent: QMenu) -> dict[str, Group
 
 
 def examine_menus(workspace: ExamineWorkspace) -> dict[str, Groups]:
+    comparison = workspace.comparison
     return {
-        "&File": [_named(workspace, "open save_ink report"), _named(workspace, "import export")],
-        "&Edit": [_named(workspace, "undo clear")],
-        "&View": [[workspace.comparison.replay]],
-        "&Writers": [
-            workspace.libraries,
-            _named(workspace, "enrol enrol_files"),
-            _named(workspace, "add add_files rename remove"),
+        "&File": [
+            [*_named(workspace, "new_case open_case"), workspace.cases.recent.menuAction()],
+            _named(workspace, "save_case save_case_as close_case"),
+            _named(workspace, "details log report"),
+            _named(workspace, "compare"),
+        ],
+        "&Exhibits": [
+            _named(workspace, "open open_together"),
+            _named(workspace, "write undo clear keep"),
+            _named(workspace, "edit_exhibit save_ink save_originals remove_exhibit"),
             workspace.demos,
+        ],
+        "&View": [[comparison.replay, comparison.overlay, comparison.order], comparison.zooms],
+        "&Writers": [
+            workspace.modes.values(),
+            _named(workspace, "enrol enrol_files borrow"),
+            _named(workspace, "samples add add_files rename remove"),
+            _named(workspace, "import export"),
         ],
     }

@@ -23,9 +23,9 @@ class Preferences:
     def set(self, key: str, value: Any) -> None:
         self._store.setValue(key, value)
 
-    def recent(self) -> list[Path]:
-        return [Path(name) for name in self.get("recent", list[str]()) if name]
+    def recent(self, key: str = "recent") -> list[Path]:
+        return [Path(name) for name in self.get(key, list[str]()) if name]
 
-    def remember(self, path: Path) -> None:
-        paths = dict.fromkeys([path.absolute(), *self.recent()])
-        self.set("recent", [str(path) for path in paths][:RECENT_FILES])
+    def remember(self, path: Path, key: str = "recent") -> None:
+        paths = dict.fromkeys([path.absolute(), *self.recent(key)])
+        self.set(key, [str(path) for path in paths][:RECENT_FILES])

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSize
 from PySide6.QtGui import QActionGroup, QCloseEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QStackedWidget
 
+from inkshield.cases.schema import SUFFIX
 from inkshield_desktop import theme
 from inkshield_desktop.about import AboutBox
 from inkshield_desktop.examine.workspace import ExamineWorkspace
@@ -23,7 +26,7 @@ GUIDES = ("protect.md", "writer-check.md")  # by workspace
 
 
 class MainWindow(QMainWindow):
-    def __init__(self) -> None:
+    def __init__(self, library: Path | None = None) -> None:
         super().__init__()
         self.setWindowTitle("InkShield")
         self.preferences = Preferences()
@@ -31,7 +34,8 @@ class MainWindow(QMainWindow):
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         self.banner, self.about = Banner(), AboutBox(self)
         self.guide = Guide(self)
-        self.protect, self.examine = ProtectWorkspace(self.preferences), ExamineWorkspace(self.preferences)
+        self.protect = ProtectWorkspace(self.preferences)
+        self.examine = ExamineWorkspace(self.preferences, library)
         for source in (self.protect.session, self.examine.desk):
             source.failed.connect(self.banner.show_error)
             source.saved.connect(self.banner.show_notice)
@@ -51,6 +55,14 @@ class MainWindow(QMainWindow):
         self._switch(0)
         if not self.restoreGeometry(self.preferences.get("window/geometry", QByteArray())):
             self.resize((self.screen().availableSize() - FRAME).boundedTo(QSize(1360, 840)))
+
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        """A case goes to the Writer check, and anything else is to be protected."""
+        cases = [path for path in paths if path.suffix.lower() == SUFFIX]
+        self.protect.session.add([path for path in paths if path not in cases])
+        if cases:
+            self.examine.open_paths(cases)
+            self._switch(1)
 
     def _switch(self, index: int) -> None:
         self.workspaces[index].setChecked(True)

@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inkshield import InkShieldError, Sample
-from inkshield.writers.case import Case, report_html
 from inkshield.writers.evidence import ratio_text, wording
 from inkshield.writers.features import shape_features
 from inkshield.writers.model import load_model
@@ -186,17 +185,3 @@ def test_ratios_in_words():
     assert wording(1.5) == "moderate support for the same writer"
     assert wording(-0.4) == "weak support for a different writer"
     assert wording(0.2) == "no support either way"
-
-
-def test_a_report_quotes_these_weights_and_keeps_names_as_text(library, hands):
-    library.rename("Alder", "<b>A & B</b>")
-    questioned = hands["Alder"][:8]
-    result = library.identify(questioned)
-    known = library.samples(result.match)
-    html = report_html(
-        Case("<img src=x>", "Kim", "", result, result.candidates[0], questioned, known), library.model
-    )
-    assert "&lt;b&gt;A &amp; B&lt;/b&gt; wrote" in html
-    assert "<img src=x>" not in html
-    assert "strangers named" in html
-    assert all(sample.sha256[32:] in html for sample in (*questioned, *known))

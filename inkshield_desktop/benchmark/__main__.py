@@ -16,7 +16,7 @@ from inkshield_desktop.window import MainWindow
 def time_everything(window: MainWindow, pages: list[Path], large: bool, folder: Path) -> None:
     from inkshield_desktop.benchmark import inputs  # not for --appear, whose time is that of its imports
     from inkshield_desktop.benchmark.pages import time_pages
-    from inkshield_desktop.benchmark.writers import time_writers
+    from inkshield_desktop.benchmark.writers import time_case, time_writers
 
     print_row("feature", "input", "window, s (stall, ms)", "command, s (GB)", "API, s")
     print_row(*["---"] * 5)
@@ -39,10 +39,13 @@ def time_everything(window: MainWindow, pages: list[Path], large: bool, folder: 
 
     desk = window.examine.desk
     in_window(window.workspaces[1].trigger, lambda: desk.idle)
-    time_writers(desk, 10, {"a line": inputs.ink(folder / "line.inkml")}, folder)
+    time_writers(window.examine, 10, {"a line": inputs.ink(folder / "line.inkml")}, folder)
+    time_case(window.examine, 200 if large else 20, folder)
     if large:
         hour = inputs.ink(folder / "hour.inkml", inputs.POINTS_AN_HOUR)
-        time_writers(desk, 10_000, {"a line": folder / "line.inkml", "an hour of ink": hour}, folder)
+        time_writers(
+            window.examine, 10_000, {"a line": folder / "line.inkml", "an hour of ink": hour}, folder
+        )
 
 
 def main() -> None:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from inkshield.cases.case import Case
+from inkshield.cases.exhibits import Original
 from inkshield.documents import Page, open_document
 from inkshield.documents.encoding import Output
 from inkshield.documents.page import to_grey
@@ -59,8 +61,11 @@ def _words() -> list[Sample]:
 
 
 def _moved(word: Sample, by: int) -> Sample:
-    """The library takes it for new ink."""
-    return replace(word, points=word.points + np.array([by, 0, 0, 0, 0, 0]))
+    """The library takes it for new ink. Moved backward, it is also bent, and so no copy of the word."""
+    points = word.points + np.array([by, 0, 0, 0, 0, 0])
+    if by < 0:
+        points[:, 1] += 0.1 * np.ptp(points[:, 1]) * np.sin(np.linspace(0, 9, len(points)) + by)
+    return replace(word, points=points)
 
 
 def ink(path: Path, points: int = 0) -> Path:
@@ -79,3 +84,20 @@ def exported_library(path: Path, writers: int) -> Path:
             library.enrol(f"writer {n}", [_moved(word, n) for word in words[start : start + WORDS_A_LINE]])
         library.export_to(path)
     return path
+
+
+def case(path: Path) -> Path:
+    """With ten writers and no exhibits."""
+    words = _words()
+    with Case.create(path) as made:
+        for n in range(10):
+            made.enrol(f"writer {n}", [Original.of(words[14 * n : 14 * n + 14], f"{n}.inkml", False)])
+    return path
+
+
+def exhibits(folder: Path, count: int) -> list[Path]:
+    words, paths = _words(), [folder / f"exhibit {n}.inkml" for n in range(count)]
+    for n, path in enumerate(paths):
+        start = n % (len(words) - WORDS_A_LINE)
+        write_ink(path, [_moved(word, -1 - n) for word in words[start : start + WORDS_A_LINE]])
+    return paths

@@ -1,108 +1,122 @@
-"""Puts the Writer check workspace together, and holds its commands and dialogs."""
+"""Puts the Writer check workspace together."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent
-from PySide6.QtGui import QActionGroup, QDragEnterEvent, QDropEvent, QKeySequence, QShowEvent
-from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QAction, QActionGroup, QDragEnterEvent, QDropEvent, QKeySequence, QShowEvent
+from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QSizePolicy, QSplitter, QWidget
 
-from inkshield.errors import InkShieldError
-from inkshield.ink.files import SUFFIXES
-from inkshield.writers.case import Case
-from inkshield.writers.demo import LABELS
-from inkshield.writers.library import tidy_name
+from inkshield.cases.schema import SUFFIX
+from inkshield.writers.demo import LABELS, demo_question
+from inkshield_desktop.examine.case_commands import CaseCommands
 from inkshield_desktop.examine.comparison import Comparison
 from inkshield_desktop.examine.desk import Desk
 from inkshield_desktop.examine.enrolment import Enrolment
+from inkshield_desktop.examine.exhibit_table import ExhibitTable
 from inkshield_desktop.examine.pad import Pad
-from inkshield_desktop.examine.report import CaseDialog
 from inkshield_desktop.examine.result_panel import ResultPanel
+from inkshield_desktop.examine.state import Mode
+from inkshield_desktop.examine.writer_commands import WriterCommands
 from inkshield_desktop.preferences import Preferences
-from inkshield_desktop.widgets.basics import STRETCH, action, button, column, frame, label, row, tool, track
-from inkshield_desktop.widgets.dialogs import Answer, FileDialogs, ask, ask_text, local_files
+from inkshield_desktop.widgets.basics import action, button, column, frame, label, row, tool, track
+from inkshield_desktop.widgets.dialogs import Answer, ask, local_files
 from inkshield_desktop.widgets.row_list import Row, RowList
+
+MODES: dict[Mode, str] = {"own": "My &writers", "case": "Cas&e", "demo": "&Demo"}
+FOR_WRITER = ("samples", "add", "add_files", "rename", "remove")
+FOR_EXHIBIT = ("edit_exhibit", "save_ink", "save_originals", "remove_exhibit")
+
+
+def _menu_button(text: str, actions: Sequence[QAction]) -> QPushButton:
+    made = QPushButton(text)
+    made.setMenu(QMenu(made))
+    made.menu().addActions(actions)
+    return made
 
 
 class ExamineWorkspace(QWidget):
-    def __init__(self, preferences: Preferences) -> None:
+    def __init__(self, preferences: Preferences, library: Path | None = None) -> None:
         super().__init__()
-        self._preferences, self._files = preferences, FileDialogs(self, preferences)
-        self.desk = desk = Desk(self)
+        self.desk = desk = Desk(self, library)
         self.pad, self.comparison, self.writers = Pad(), Comparison(desk), RowList("Writers")
-        self.enrolment = Enrolment(desk, self.pad)
-        keys = QKeySequence.StandardKey
-        self.commands = {
-            "open": action(self, "&Check pen files…", self._check_files, keys.Open, "Open files…"),
-            "save_ink": action(self, "Save the questioned &ink…", self._save_ink, keys.Save),
-            "report": action(self, "Case &report…", self._report, "Ctrl+R"),
-            "undo": action(self, "&Undo stroke", self.pad.undo, keys.Undo, "Undo"),
-            "clear": action(self, "C&lear", self.pad.clear, "Ctrl+L"),
-            "enrol": action(self, "&Enrol a writer…", partial(self._with_name, self._enrol), keys.New),
-            "enrol_files": action(self, "Enrol from &files…", partial(self._with_name, self._enrol_files)),
-            "add": action(self, "&Add more ink", partial(self._with_shown, self._enrol)),
-            "add_files": action(self, "Add ink from f&iles…", partial(self._with_shown, self._enrol_files)),
-            "rename": action(self, "Re&name…", partial(self._with_shown, self._rename), "F2"),
-            "remove": action(self, "&Remove…", partial(self._with_shown, self._remove)),
-            "import": action(self, "I&mport a library…", self._import),
-            "export": action(self, "E&xport the library…", self._export),
-        }
+        self.enrolment, self.exhibits = Enrolment(desk, self.pad), ExhibitTable(desk)
+        self.cases = CaseCommands(self, desk, preferences)
+        self.people = WriterCommands(self, desk, preferences, self.enrolment.begin)
+        self.commands = (
+            self.cases.actions
+            | self.people.actions
+            | {
+                "write": action(self, "&Write on the pad", desk.start_writing, "Ctrl+T", "Write"),
+                "keep": action(self, "&Keep as an exhibit", self._keep, "Ctrl+Return", "Done"),
+                "undo": action(self, "&Undo stroke", self.pad.undo, QKeySequence.StandardKey.Undo, "Undo"),
+                "clear": action(self, "C&lear", self.pad.clear, "Ctrl+L"),
+            }
+        )
         group = QActionGroup(self)
-        self.libraries = [
-            group.addAction(action(self, text, partial(desk.open, demo), checkable=True))
-            for demo, text in ((False, "My &writers"), (True, "&Demo"))
-        ]
+        self.modes = {
+            mode: group.addAction(action(self, text, partial(self._switch, mode), checkable=True))
+            for mode, text in MODES.items()
+        }
         self.demos = [action(self, f"Words by {name}", partial(self._try_demo, name)) for name in LABELS]
         self.panel = ResultPanel(desk, self.commands["report"])
-        self._lay_out()
+        layout = row(self._left(), self._middle(), self.panel, spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
         self.setAcceptDrops(True)
+        self._listed: object = None
+        self._wiping = False
         self.pad.changed.connect(self._written)
-        self.writers.chosen.connect(lambda row: desk.show_writer(self.writers.rows[row].title))
+        self.writers.chosen.connect(self._show_writer)
+        self.writers.doubleClicked.connect(self.commands["samples"].trigger)
+        desk.left_pad.connect(self._wipe_pad)
         desk.changed.connect(self._refresh)
         self._refresh()
 
-    def _lay_out(self) -> None:
-        commands = self.commands
-        for_writer = [commands[name] for name in ("add", "add_files", "rename", "remove")]
-        self.writers.addActions(for_writer)
+    def _named(self, *names: str) -> list[QAction]:
+        return [self.commands[name] for name in names]
+
+    def _left(self) -> QFrame:
+        self.writers.addActions(self._named(*FOR_WRITER))
         self._empty = label(role="muted")
-        self._buttons = {
-            name: button(commands[name].iconText() + "…", commands[name].trigger)
-            for name in ("enrol", "enrol_files")
+        self._buttons = {"samples": _menu_button("This writer", self._named(*FOR_WRITER))} | {
+            name: button(self.commands[name].iconText() + "…", self.commands[name].trigger)
+            for name in ("enrol_files", "enrol")
         }
-        self._buttons["add"] = QPushButton("This writer")
-        demo = QPushButton("Try a demo")
-        for holder, actions in ((self._buttons["add"], for_writer), (demo, self.demos)):
-            holder.setMenu(QMenu(holder))
-            holder.menu().addActions(actions)
-        left = frame(
-            column(
-                track(*self.libraries),
-                self._empty,
-                self.writers,
-                *reversed(self._buttons.values()),
-                spacing=6,
-                margin=10,
-            ),
-            "left",
-        )
+        parts = track(*self.modes.values()), self._empty, self.writers, *self._buttons.values()
+        left = frame(column(*parts, spacing=6, margin=10), "left")
         left.setFixedWidth(236)
+        self._case_menu = QMenu(self)
+        self._case_menu.addActions(
+            [*self._named("new_case", "open_case"), self.cases.recent.menuAction(), *self._named("compare")]
+        )
+        return left
+
+    def _middle(self) -> QFrame:
+        self.exhibits.addActions(self._named(*FOR_EXHIBIT))
         self._heading = label(role="heading", wrap=False)
-        self._sources = frame(row(tool(commands["open"]), demo, spacing=4))
-        top = row(
-            self._heading, STRETCH, tool(commands["undo"]), tool(commands["clear"]), self._sources, spacing=2
-        )
-        middle = column(
-            top, self.enrolment, frame(column(self.pad, margin=5), "card"), self.comparison, margin=10
-        )
-        middle.setStretch(2, 4)
-        middle.setStretch(3, 5)
-        layout = row(left, middle, self.panel, spacing=0)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        self._heading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._tools = {
+            name: tool(self.commands[name]) for name in ("undo", "clear", "keep", "details", "write", "open")
+        }
+        self._demo = _menu_button("Try a demo", self.demos)
+        top = row(self._heading, *self._tools.values(), self._demo, spacing=2)
+        top.setStretch(0, 1)
+        self._paper = frame(column(self.pad, margin=5), "card")
+        below = column(self.enrolment, self._paper, self.comparison)
+        below.setStretch(1, 1)
+        below.setStretch(2, 1)
+        split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=6)
+        split.addWidget(self.exhibits)
+        split.addWidget(frame(below))
+        split.setStretchFactor(1, 1)
+        split.setSizes([104, 600])
+        middle = column(top, split, spacing=6, margin=10)
+        middle.setStretch(1, 1)
+        return frame(middle)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.desk.reload()
@@ -113,136 +127,128 @@ class ExamineWorkspace(QWidget):
             self.desk.reload()
         super().changeEvent(event)
 
-    def _refresh(self) -> None:
-        desk, enrolling = self.desk, self.enrolment.name is not None
-        own = not (desk.demo or enrolling or desk.writers is None)
+    def _enable_commands(self, enrolling: bool) -> None:
+        state = self.desk.state
+        changeable, in_case = state.mode != "demo" and state.writers is not None, state.mode == "case"
         for names, possible in {
-            ("open",): not enrolling,
-            ("save_ink",): desk.questioned,
-            ("report",): desk.candidate and desk.known and desk.band,
-            ("undo",): self.pad.can_undo,
-            ("clear",): desk.questioned or self.pad.has_ink,
-            ("enrol", "enrol_files", "import", "export"): own,
-            ("add", "add_files", "rename", "remove"): own and desk.shown,
+            ("new_case", "open_case", "compare", "open", "open_together", "details", "log"): True,
+            ("save_case", "save_case_as"): True,
+            ("close_case",): in_case,
+            ("report",): state.exhibits if in_case else state.candidate,
+            FOR_EXHIBIT: state.exhibit,
+            ("write",): not state.writing,
+            ("keep",): state.writing and self.pad.has_ink,
+            ("enrol", "enrol_files", "import", "export"): changeable,
+            ("borrow",): in_case and changeable,
+            ("samples",): state.shown,
+            FOR_WRITER[1:]: changeable and state.shown,
         }.items():
-            for name in names:
-                self.commands[name].setEnabled(bool(possible))
+            for command in self._named(*names):
+                command.setEnabled(bool(possible) and not enrolling)
+        self.commands["undo"].setEnabled(state.writing and self.pad.can_undo)
+        self.commands["clear"].setEnabled(state.writing and self.pad.has_ink)
+        for command in (*self.modes.values(), *self.demos, self.cases.recent.menuAction()):
+            command.setEnabled(not enrolling)
         for name, each in self._buttons.items():
             each.setEnabled(self.commands[name].isEnabled())
-        for command in (*self.libraries, *self.demos):
-            command.setEnabled(not enrolling)
-        self.libraries[desk.demo].setChecked(True)
-        for part in (self.comparison, self.panel, self._sources):
-            part.setVisible(not enrolling)
-        self._heading.setText("Enrol" if enrolling else "Questioned ink")
-        self.pad.placeholder = (
-            "Write the line here" if enrolling else "Write here with a stylus, a finger or the mouse"
-        )
-        writers = desk.writers or []
-        rows = [Row(writer.name, writer.summary) for writer in writers]
-        self.writers.show_rows(
-            rows, next((n for n, writer in enumerate(writers) if writer.name == desk.shown), -1)
-        )
-        self._empty.setVisible(desk.demo or not writers)
-        if desk.writers is None:
-            self._empty.setText("Opening the library…")
-        elif desk.demo:
+
+    def _refresh(self) -> None:
+        state, enrolling = self.desk.state, self.enrolment.name is not None
+        self._enable_commands(enrolling)
+        self.modes[state.mode].setChecked(True)
+        for part, visible in (
+            (self._paper, state.writing),
+            (self.comparison, not state.writing),
+            (self.panel, not enrolling),
+            (self.exhibits, bool(state.exhibits) and not enrolling),
+            (self._demo, state.mode != "case" and not enrolling),
+            (self._tools["undo"], state.writing),
+            (self._tools["clear"], state.writing),
+            (self._tools["keep"], state.writing and not enrolling),
+            (self._tools["details"], state.mode == "case" and not enrolling),
+            (self._tools["write"], not state.writing),
+            (self._tools["open"], not enrolling),
+        ):
+            part.setVisible(visible)
+        self._heading.setText("Specimens" if enrolling else state.title)
+        if not enrolling:
+            self.pad.placeholder = "Write or sign here with a stylus, a finger or the mouse"
+        self._list_writers()
+
+    def _list_writers(self) -> None:
+        state = self.desk.state
+        writers, shown = state.writers or [], state.shown
+        if (writers, shown) != self._listed:
+            self._listed = writers, shown
+            rows = [Row(each.name, each.summary, "warn" if each.odd else "muted") for each in writers]
+            self.writers.show_rows(
+                rows, next((n for n, each in enumerate(writers) if each.name == shown), -1)
+            )
+        self._empty.setVisible(state.mode == "demo" or not writers)
+        if state.writers is None:
+            self._empty.setText("Reading the writers…")
+        elif state.mode == "demo":
             self._empty.setText("Writers of the UNIPEN collection (CC BY 4.0), under made-up names.")
+        elif state.mode == "case":
+            self._empty.setText(
+                "A case has its own writers. Enrol them, or copy them in from the Writers menu."
+            )
         else:
             self._empty.setText("No one is enrolled yet. Enrol a writer, or try a demo.")
 
-    def _written(self) -> None:
+    def _switch(self, mode: Mode) -> None:
+        if mode in self.desk.states:
+            self.desk.switch(mode)
+        else:
+            self._refresh()
+            self._case_menu.popup(self.writers.mapToGlobal(self.writers.rect().topLeft()))
+
+    def _show_writer(self, index: int) -> None:
         if self.enrolment.name is None:
-            sample = self.pad.sample()
-            self.desk.ask([sample] if sample else ())
+            self.desk.show(self.desk.state.number, self.writers.rows[index].title)
+
+    def _written(self) -> None:
+        if self.enrolment.name is None and not self._wiping:
+            self.desk.write(self.pad.sample())
         self._refresh()
 
-    def _check(self, paths: list[Path]) -> None:
-        if paths:
-            self.pad.clear()
-            self.desk.ask_files(paths)
+    def _keep(self) -> None:
+        self.desk.show(self.desk.state.number)
 
-    def _check_files(self) -> None:
-        self._check(self._files.open_files("Check pen files", "Pen files", SUFFIXES))
+    def _wipe_pad(self) -> None:
+        self._wiping = True
+        self.pad.clear(undoable=False)
+        self._wiping = False
 
     def _try_demo(self, name: str) -> None:
-        self.pad.clear()
-        if not self.desk.demo:
-            self.desk.open(demo=True)
-        self.desk.ask_demo(name)
+        self.desk.switch("demo")
+        self.desk.add_ink(partial(demo_question, name), f"Words by {name}")
+
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        """A case, or else pen files, each as an exhibit."""
+        if cases := [path for path in paths if path.suffix.lower() == SUFFIX]:
+            self.cases.open_case(cases[0])
+        else:
+            self.desk.add_exhibits([[path] for path in paths])
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if local_files(event.mimeData()) and self.enrolment.name is None:
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self._check(local_files(event.mimeData()))
-
-    def _with_shown(self, then: Callable[[str], None]) -> None:
-        if self.desk.shown:
-            then(self.desk.shown)
-
-    def _with_name(self, then: Callable[[str], None]) -> None:
-        if (typed := ask_text(self, "The writer's name or code:")) is None:
-            return
-        try:
-            name = tidy_name(typed)
-        except InkShieldError as error:
-            self.desk.failed.emit(str(error))
-            return
-        taken = any(writer.name.casefold() == name.casefold() for writer in self.desk.writers or [])
-        question = f"{name} is already enrolled. Is this the same person?"
-        if not taken or ask(self, question, Answer.Yes | Answer.Cancel, Answer.Cancel) == Answer.Yes:
-            then(name)
-
-    def _enrol(self, name: str) -> None:
-        if self.may_lose_ink():
-            self.enrolment.begin(name)
-
-    def _enrol_files(self, name: str) -> None:
-        if paths := self._files.open_files(f"Pen files by {name}", "Pen files", SUFFIXES):
-            self.desk.enrol_files(name, paths)
-
-    def _rename(self, name: str) -> None:
-        if (new_name := ask_text(self, "The new name:", name)) is not None:
-            self.desk.rename(name, new_name)
-
-    def _remove(self, name: str) -> None:
-        question = f"Erase {name} and all their ink? This can't be undone."
-        if ask(self, question, Answer.Yes | Answer.Cancel, Answer.Cancel) == Answer.Yes:
-            self.desk.remove(name)
-
-    def _import(self) -> None:
-        for path in self._files.open_files("Import a library", "InkShield libraries", [".sqlite"]):
-            self.desk.import_from(path)
-
-    def _export(self) -> None:
-        if path := self._files.save_file("Export the library", "writers.sqlite"):
-            self.desk.export_to(path)
-
-    def _save_ink(self) -> None:
-        if path := self._files.save_file("Save the questioned ink", "questioned.inkml"):
-            self.desk.save_ink(path, self.desk.questioned)
-
-    def _report(self) -> None:
-        desk = self.desk
-        result, candidate, questioned, known = desk.result, desk.candidate, desk.questioned, desk.known
-        if not (result and candidate):
-            return
-        dialog = CaseDialog(self, candidate.name, self._preferences.get("examine/examiner", ""))
-        if dialog.exec() and (path := self._files.save_file("Save the report", "Case report.pdf")):
-            self._preferences.set("examine/examiner", dialog.examiner.text())
-            details = dialog.reference.text(), dialog.examiner.text(), dialog.notes.toPlainText()
-            desk.save_report(path, Case(*details, result, candidate, questioned, known))
-        dialog.deleteLater()
+        self.open_paths(local_files(event.mimeData()))
 
     def may_lose_ink(self) -> bool:
         """Asks first, since whoever wrote on the pad may not be there to write it again."""
-        unsaved = self.pad.sample() if self.enrolment.name is None else self.enrolment.pending()
-        if unsaved is None or unsaved.sha256 in self.desk.stored:
-            return True
-        question = "The ink on the pad is not saved."
-        return ask(self, question, Answer.Discard | Answer.Cancel, Answer.Cancel) == Answer.Discard
+        state = self.desk.state
+        on_its_way = self.enrolment.name is None and self.pad.has_ink and not (state.path or state.exhibit)
+        if self.enrolment.pending() or on_its_way:
+            answer = ask(
+                self, "The ink on the pad is not saved.", Answer.Discard | Answer.Cancel, Answer.Cancel
+            )
+            if answer != Answer.Discard:
+                return False
+        return self.cases.may_discard(self.desk.states.values())
 
     def shut_down(self) -> None:
         self.desk.shut_down()

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAction, QImage, QKeySequence
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -71,6 +72,14 @@ def tool(command: QAction) -> QToolButton:
     made = QToolButton()
     made.setDefaultAction(command)
     made.setAccessibleName(command.text().replace("&", ""))
+    return made
+
+
+def combo(name: str, items: Sequence[str] = ()) -> QComboBox:
+    """`name` is for screen readers."""
+    made = QComboBox()
+    made.setAccessibleName(name)
+    made.addItems(items)
     return made
 
 

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from inkshield.ink.sample import PRESSURE, TIME, Sample
+from inkshield.ink.sample import TIME, Sample
 
 NOMINAL_GAP = 10.0  # ms between points, where a file has no times
 NOMINAL_LIFT = 120.0
-LONGEST_PAUSE = 500.0
+LONGEST_PAUSE = 2000.0
 
 
 def timeline(sample: Sample) -> np.ndarray:
@@ -23,24 +21,10 @@ def timeline(sample: Sample) -> np.ndarray:
 
 
 def relative_speed(sample: Sample) -> np.ndarray:
-    """Each point's speed over the sample's mean, smoothed; NaN where a stroke starts."""
+    """Each point's speed over the sample's mean, smoothed."""
     starts = sample.lengths.cumsum() - sample.lengths
     spans = np.hypot(*np.diff(sample.points[:, :2], axis=0, prepend=0).T)
     gaps = np.diff(timeline(sample), prepend=0)
     spans[starts] = gaps[starts] = 0
-    distance, time = (np.convolve(values, np.ones(5))[2:-2] for values in (spans, gaps))
-    speed = distance / np.maximum(time, 1e-3) / max(spans.sum() / max(gaps.sum(), 1e-3), 1e-12)
-    speed[starts] = np.nan
-    return speed
-
-
-def curves(samples: Sequence[Sample], seconds: float) -> np.ndarray:
-    """Rows of time, relative speed and pressure for the first so many seconds, one sample after another."""
-    parts, start = [np.zeros((3, 0))], 0.0
-    for sample in samples:
-        speed, times = relative_speed(sample), start + timeline(sample)
-        pressure = np.where(np.isnan(speed) | (not sample.has(PRESSURE)), np.nan, sample.points[:, PRESSURE])
-        parts.append(np.stack([times, speed, pressure])[:, times <= seconds])
-        if (start := times[-1] + NOMINAL_LIFT / 1000) > seconds:
-            break
-    return np.hstack(parts)
+    distance, time = (np.convolve(values, np.hanning(9))[4:-4] for values in (spans, gaps))
+    return distance / np.maximum(time, 1e-3) / max(spans.sum() / max(gaps.sum(), 1e-3), 1e-12)

@@ -69,6 +69,7 @@ class Candidate:
     kind: Kind = "text"
     references: list[str] = field(default_factory=list)  # the known signatures that were used, by SHA-256
     timed: bool = True  # whether a signature's timing was compared
+    unusual_pressure: bool = False  # in a signature, beside the known ones
     different: bool = False  # whether it is another signature altogether, and no imitation of theirs
 
     @property
@@ -83,13 +84,13 @@ class Candidate:
 
     @property
     def brief(self) -> str:
-        words = strength(self.log10_lr)
+        words = None if self.different else strength(self.log10_lr)
         return f"{words} support {'for' if self.log10_lr > 0 else 'against'}" if words else self.wording
 
     @property
     def ratio(self) -> str:
-        """Empty for a writer who wasn't compared."""
-        return f"LR {ratio_text(self.log10_lr)}" if self.compared else ""
+        """Empty for a writer who wasn't compared, or whose signature it doesn't even resemble."""
+        return f"LR {ratio_text(self.log10_lr)}" if self.compared and not self.different else ""
 
 
 @dataclass(frozen=True)

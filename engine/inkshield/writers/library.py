@@ -8,7 +8,6 @@ import sqlite3
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -47,9 +46,8 @@ class Writer:
     def summary(self) -> str:
         ink = [f"{counted(count, 'signature')} by {tool}" for tool, count in self.signatures.items()]
         ink += [f"{count:.0f} letters by {tool}" for tool, count in self.letters.items()]
-        return ", ".join(
-            [*ink, counted(self.days, "day")] + [counted(self.odd, "odd sample")] * bool(self.odd)
-        )
+        odd = [counted(self.odd, "odd sample")] * bool(self.odd)
+        return ", ".join([*odd, *ink, counted(self.days, "day")])
 
 
 @dataclass(frozen=True)
@@ -249,6 +247,12 @@ class WriterLibrary:
             "SELECT * FROM samples WHERE writer = ? ORDER BY id", (_writer_id(db, name),)
         ).fetchall()
 
+    def has_writer(self, name: str) -> bool:
+        with self._store.reading() as db:
+            return bool(
+                db.execute("SELECT 1 FROM writers WHERE key = ?", (tidy_name(name).casefold(),)).fetchone()
+            )
+
     def samples(self, name: str) -> list[Sample]:
         with self._store.reading() as db:
             return [from_row(row) for row in self._rows(db, name)]
@@ -278,11 +282,10 @@ class WriterLibrary:
 
     def fingerprint(self) -> str:
         """Changes whenever a check might give another result."""
-        query = (
-            "SELECT name, sha256, kind FROM samples JOIN writers ON writer = writers.id ORDER BY samples.id"
-        )
-        with self._store.reading() as db:
-            return hashlib.sha256(repr([tuple(row) for row in db.execute(query)]).encode()).hexdigest()
+        digest = hashlib.sha256()
+        for key, profile in self._profiles().items():
+            digest.update(repr((key, profile.signatures)).encode() + profile.description.tobytes())
+        return digest.hexdigest()
 
     def set_kind(self, name: str, sha256: str, kind: Kind | None) -> None:
         """Says that a sample is text, or a signature. With None, that is worked out again."""
@@ -326,8 +329,8 @@ class WriterLibrary:
 
     def import_from(self, path: str | os.PathLike[str]) -> dict[str, int]:
         """Adds an exported library, as `add_from` does."""
-        with closing(Store(Path(path), read_only=True)) as other:
-            return self.add_from(WriterLibrary(other))
+        with open_to_read(Path(path)) as other:
+            return self.add_from(other)
 
     def add_from(self, other: WriterLibrary, names: Collection[str] | None = None) -> dict[str, int]:
         """Copies some or all of another library's writers, and returns the number of new samples by name.
@@ -344,6 +347,11 @@ class WriterLibrary:
                 if names is None or name in names:
                     counts.update(_copy_writer(other._store, theirs, tidy_name(str(name)), db))
         return counts
+
+
+def open_to_read(path: Path) -> WriterLibrary:
+    """A library of any format, to copy writers from. It is neither upgraded nor changed."""
+    return WriterLibrary(Store(path, read_only=True))
 
 
 def _copy_writer(store: Store, theirs: int, name: str, db: sqlite3.Connection) -> dict[str, int]:

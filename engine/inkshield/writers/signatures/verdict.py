@@ -30,7 +30,6 @@ class _Weighed:
     candidate: Candidate
     ratios: list[float]  # of each questioned signature
     named: bool
-    unusual_pressure: bool
 
 
 def choose_references(questioned: Sample, known: Sequence[Sample]) -> list[Sample]:
@@ -61,9 +60,9 @@ def _weigh_signer(name: str, questioned: Sequence[Sample], known: Sequence[Sampl
         kind="signature",
         references=[sample.sha256 for sample in chosen],
         timed=timed,
+        unusual_pressure=any((each.pressure or 0) > UNUSUAL_PRESSURE for each in measured),
     )
-    unusual = any((each.pressure or 0) > UNUSUAL_PRESSURE for each in measured)
-    return _Weighed(candidate, ratios.tolist(), bool(regression.names(unbounded.mean())), unusual)
+    return _Weighed(candidate, ratios.tolist(), bool(regression.names(unbounded.mean())))
 
 
 def _cautions(best: _Weighed) -> list[str]:
@@ -75,7 +74,7 @@ def _cautions(best: _Weighed) -> list[str]:
             f"{candidate.name} has {counted(count, 'known signature')} to compare with. It takes "
             f"{FEWEST_TO_NAME} to show how they vary, and to name them."
         )
-    if best.unusual_pressure:
+    if candidate.unusual_pressure:
         cautions.append(
             f"The pen's pressure runs quite unlike that in {candidate.name}'s known signatures. The ratio "
             "leaves pressure out, so no name is given."
@@ -93,7 +92,7 @@ def _conclude(weighed: list[_Weighed], everyone_compared: bool) -> tuple[Verdict
         return ("none" if everyone_compared else "not_comparable"), said
     if rivals and rivals[0].log10_lr >= WEAK_SUPPORT:
         return "inconclusive", f"It fits the signatures of both {best.candidate.name} and {rivals[0].name}."
-    if best.named and not best.unusual_pressure:
+    if best.named and not best.candidate.unusual_pressure:
         return "match", said
     return "inconclusive", f"{said} That is not enough to call it genuine or an imitation."
 

@@ -1,0 +1,1 @@
+"""Casework: exhibits, findings, and what a report says of them."""
