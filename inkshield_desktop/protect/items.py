@@ -144,4 +144,5 @@ class Item:
 
     def as_source(self, analyses: Analyses) -> Source:
         edits = {page: own.edits for page, own in self.markups.items()}
-        return Source(self.source, edits, {page: own.framing for page, own in self.markups.items()}, analyses)
+        framings = {page: own.framing for page, own in self.markups.items()}
+        return Source(self.source, edits, framings, analyses, self.version)

@@ -7,8 +7,16 @@ from PySide6.QtGui import QImage, QTransform
 
 from inkshield_desktop.jobs import Job
 from inkshield_desktop.protect import tasks
+from inkshield_desktop.protect.items import Item
 from inkshield_desktop.protect.session import Session
 from inkshield_desktop.widgets.row_list import Row, RowList
+
+
+def turned(thumbnail: QImage | None, item: Item, page: int) -> QImage | None:
+    """As the user has turned that page."""
+    if not (thumbnail and page in item.markups):
+        return thumbnail
+    return thumbnail.transformed(QTransform().rotate(-90 * item.markups[page].framing.turns))
 
 
 class PageList(RowList):
@@ -40,14 +48,8 @@ class PageList(RowList):
         if not (item and key):
             self.show_rows([], -1)
             return
-        turned = {
-            index: self._thumbnails[index].transformed(QTransform().rotate(-90 * markup.framing.turns))
-            for index, markup in item.markups.items()
-            if index in self._thumbnails
-        }
-        pictures = self._thumbnails | turned
         rows = [
-            Row(f"Page {n + 1}", *item.page_state(n).value, "", pictures.get(n))
+            Row(f"Page {n + 1}", *item.page_state(n).value, "", turned(self._thumbnails.get(n), item, n))
             for n in range(item.page_count)
         ]
         self.show_rows(rows, item.page)

@@ -27,7 +27,16 @@ DRAG_PICTURE_SIDE = 96
 class Sender:
     def __init__(self, parent: QWidget, session: Session, dialogs: FileDialogs) -> None:
         self._parent, self._session, self._dialogs = parent, session, dialogs
-        self.busy = False
+        self._job: Job | None = None  # that makes a copy of another kind, or a joined one
+
+    @property
+    def busy(self) -> bool:
+        return self._job is not None
+
+    def cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
+        self._job = None
 
     def save_as(self, item: Item) -> None:
         if copy := item.ready_copy:
@@ -57,18 +66,21 @@ class Sender:
         session = self._session
 
         def finish(result: Copy | Exception) -> None:
-            self.busy = False
+            self._job = None
             session.changed.emit()
-            session.fail(result) if isinstance(result, Exception) else then(result)
+            if isinstance(result, Exception):
+                session.fail(result)
+            else:
+                then(result)
 
-        self.busy = True
-        session.changed.emit()
-        session.engine.start(
+        self.cancel()
+        self._job = session.engine.start(
             lambda job: tasks.make_copy(job, runs, output, session.scratch, suffix),
             finish,
             finish,
             session.progressed.emit,
         )
+        session.changed.emit()
 
     def save_all(
         self, items: Sequence[Item], ask: bool = False, then: Callable[[], object] | None = None

@@ -14,7 +14,7 @@ from inkshield_desktop.preferences import Preferences
 from inkshield_desktop.protect.items import Item, State
 from inkshield_desktop.protect.options import Options
 from inkshield_desktop.protect.output_bar import OutputBar
-from inkshield_desktop.protect.page_list import PageList
+from inkshield_desktop.protect.page_list import PageList, turned
 from inkshield_desktop.protect.page_on_show import PageOnShow
 from inkshield_desktop.protect.sample_lines import SampleLines
 from inkshield_desktop.protect.sending import Sender, show_in_folder
@@ -93,7 +93,7 @@ class ProtectWorkspace(QStackedWidget):
             "protect_all": action(
                 self, "Protect &all", lambda: self._protect(self._unprotected()), "Ctrl+Shift+Return"
             ),
-            "cancel": action(self, "&Cancel", session.cancel, "Esc"),
+            "cancel": action(self, "&Cancel", self._cancel, "Esc"),
             "save": action(self, "&Save copy…", lambda: self._on_shown(outbox.save_as), keys.Save, "Save…"),
             "save_all": action(
                 self,
@@ -140,7 +140,13 @@ class ProtectWorkspace(QStackedWidget):
         session, item = self.session, self.session.current
         self.setCurrentIndex(bool(session.items))
         rows = [
-            Row(each.source.name, each.detail, each.state.value[1], "", session.thumbnails.get(each))
+            Row(
+                each.source.name,
+                each.detail,
+                each.state.value[1],
+                "",
+                turned(session.thumbnails.get(each), each, 0),
+            )
             for each in session.items
         ]
         self.queue.show_rows(rows, session.items.index(item) if item else -1)
@@ -152,7 +158,7 @@ class ProtectWorkspace(QStackedWidget):
             "remove": item,
             "protect": item and item.can_protect,
             "protect_all": self._unprotected(),
-            "cancel": session.busy,
+            "cancel": session.busy or self.outbox.busy,
             "save": copy,
             "copy": copy,
             "show_in_folder": copy and copy.saved_to,
@@ -176,6 +182,10 @@ class ProtectWorkspace(QStackedWidget):
 
     def _protect(self, items: list[Item]) -> None:
         self.session.protect(items, self.options.choices())
+
+    def _cancel(self) -> None:
+        self.outbox.cancel()
+        self.session.cancel()
 
     def _copy(self, item: Item) -> None:
         levels = self.shown.copy() if item.page_count == 1 and not item.is_pdf else None

@@ -377,6 +377,9 @@ def test_a_file_that_changed_loses_its_old_result(protected, line, line_file, se
     settle()
     assert session.current.copy
     Image.fromarray(line[:100]).save(line_file)
+    protected.commands["protect"].trigger()
+    settle()
+    assert "has changed since" in protected.panel.warning.text()
     session.add([line_file])
     settle()
     assert (session.current.copy, protected.shown.picture.levels[0].height()) == (None, 100)

@@ -15,7 +15,7 @@ from inkshield.documents.naming import refuse_own_copy
 from inkshield.errors import NoInkError
 from inkshield.protection.progress import Tracker
 from inkshield.protection.protector import Protector
-from inkshield.protection.source import Pages, Source, Version
+from inkshield.protection.source import Pages, Source
 from inkshield.protection.spool import Spool
 
 Difference = tuple[np.ndarray, np.ndarray | None]  # of the pixels and of the alpha, wrapping around
@@ -24,7 +24,6 @@ Difference = tuple[np.ndarray, np.ndarray | None]  # of the pixels and of the al
 @dataclass(frozen=True)
 class Draft:
     source: Source
-    version: Version
     digest: str  # the source's SHA-256
     differences: tuple[Callable[[], Difference] | None, ...]  # by page; mostly zeros, so they keep small
     has_writing: bool
@@ -60,8 +59,7 @@ def make_draft(source: Source, protector: Protector, spool: Spool, tracker: Trac
                 heights.append(float(np.median(sides)))
             differences.append(spool.put(_difference(pages.page(index), protected)) if protected else None)
         return Draft(
-            source,
-            pages.version,
+            replace(source, version=pages.version),
             digest,
             tuple(differences),
             has_writing,

@@ -169,7 +169,7 @@ class Batch:
             hidden, drafts, encoding, output.max_bytes, self._tracker(progress, WRITING_FROM, CHECKING_FROM)
         )
         tracker = self._tracker(progress, CHECKING_FROM, 1)
-        pages = check_copy(hidden, [(draft.source, draft.version) for draft in drafts], device, tracker)
+        pages = check_copy(hidden, [draft.source for draft in drafts], device, tracker)
         tracker.enter("Done", 1)
         flush_to_disk(hidden)
         # Several sources make a file that is a copy of none, so no later run takes its name.
@@ -195,7 +195,7 @@ class Batch:
             self._recipe(source, encoding, output),
         ):
             return None
-        pages = check_copy(target, [(source, None)], device, self._tracker(progress, 0, 1))
+        pages = check_copy(target, [source], device, self._tracker(progress, 0, 1))
         seconds, size = time.monotonic() - started, target.stat().st_size
         return Report(source.path, target, pages, describe(device), seconds, True, size, origin.notes)
 

@@ -18,7 +18,7 @@ from inkshield.documents.writing import write_pages
 from inkshield.errors import DocumentError
 from inkshield.protection.draft import Draft
 from inkshield.protection.progress import Tracker
-from inkshield.protection.source import Source, Version
+from inkshield.protection.source import Source
 
 READABLE_HEIGHT = 16  # pixels, of a word
 
@@ -42,7 +42,7 @@ def write_copy(
 
 def _write(path: Path, drafts: Sequence[Draft], encoding: Encoding, tracker: Tracker) -> list[str]:
     first = drafts[0]
-    with first.source.open(first.version) as pages:
+    with first.source.open() as pages:
         if not (pages.document.is_pdf and encoding.kind == "PDF" and len(drafts) == 1):
             write_pages(path, _pictures(drafts, encoding, tracker), encoding)
             return [SIGNED] * pages.document.is_signed
@@ -67,7 +67,7 @@ def _write(path: Path, drafts: Sequence[Draft], encoding: Encoding, tracker: Tra
 
 def _pictures(drafts: Sequence[Draft], encoding: Encoding, tracker: Tracker) -> Iterator[Page]:
     for number, draft in enumerate(drafts):
-        with draft.source.open(draft.version) as pages:
+        with draft.source.open() as pages:
             for index in range(len(pages)):
                 tracker.enter("Writing the copy", (number + index / len(pages)) / len(drafts))
                 before = pages.page(index)
@@ -80,13 +80,13 @@ def _pictures(drafts: Sequence[Draft], encoding: Encoding, tracker: Tracker) -> 
 
 
 def check_copy(
-    path: Path, sources: Sequence[tuple[Source, Version | None]], device: torch.device, tracker: Tracker
+    path: Path, sources: Sequence[Source], device: torch.device, tracker: Tracker
 ) -> tuple[PageReport, ...]:
     """A report for each page of a file that holds these sources' pages, in order."""
     reports: list[PageReport] = []
     with open_document(path) as saved:
-        for source, version in sources:
-            with source.open(version) as pages:
+        for source in sources:
+            with source.open() as pages:
                 for index in range(len(pages)):
                     tracker.enter("Checking the copy", len(reports) / len(saved))
                     if not (analysis := pages.analysis(index, tracker.pause)).words:

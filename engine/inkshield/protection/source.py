@@ -51,13 +51,13 @@ class Source:
     edits: Mapping[int, Sequence[Edit]] = field(default_factory=dict)  # by page, in the framed page's pixels
     framings: Mapping[int, Framing] = field(default_factory=dict)  # by page
     analyses: Analyses = field(default_factory=Analyses, compare=False)
+    version: Version | None = None  # if given, the file must still be as it was then
 
     @contextmanager
-    def open(self, version: Version | None = None) -> Iterator[Pages]:
-        """With a version, the file must still be as it was then."""
+    def open(self) -> Iterator[Pages]:
         with open_document(self.path) as document:
             pages = Pages(self, document)
-            if version not in (None, pages.version):
+            if self.version not in (None, pages.version):
                 raise DocumentError(self.path, "the file has changed since; open it again")
             yield pages
 
