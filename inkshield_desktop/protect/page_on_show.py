@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from inkshield.analysis import PageAnalysis, Word
 from inkshield_desktop.jobs import Job, Worker
 from inkshield_desktop.protect import tasks
-from inkshield_desktop.protect.items import State
+from inkshield_desktop.protect.items import Item, State
 from inkshield_desktop.protect.session import Session
 from inkshield_desktop.protect.tasks import Levels, Picture
 
@@ -55,9 +55,10 @@ class PageOnShow(QObject):
         self.picture: Picture | None = None
         self.analysis: PageAnalysis | None = None  # with the user's edits
         self.words: list[Word] = []
-        self._edited: object = None
+        self._edited: tuple[object, ...] | None = None  # all that `analysis` depends on
         self._picture = Latest[Picture](session.painter, self._refresh, self._failed)
         self._analysis = Latest[PageAnalysis](session.analyst, self._refresh, self._failed)
+        self._searched = Latest[PageAnalysis](session.analyst, self._refresh, self._failed)
         self._mask, self._copy, self._change = (
             Latest[Levels](session.painter, self.changed.emit, session.fail) for _ in range(3)
         )
@@ -80,18 +81,30 @@ class PageOnShow(QObject):
                 if self.picture
                 else None
             )
-            if self._edited != (wanted := (key, found is None, item.markup.edits)):
-                self._edited, self.analysis = wanted, found.edited(item.markup.edits) if found else None
-                self.words = self.analysis.words if self.analysis else []
+            self._apply_edits(item, found)
         else:
             self.key = self.picture = self.analysis = self._edited = None
             self.words = []
         if not self.picture:
-            for each in (self._analysis, self._mask, self._copy, self._change):
+            for each in (self._analysis, self._searched, self._mask, self._copy, self._change):
                 each.forget()
         if not self.key:
             self._picture.forget()
         self.changed.emit()
+
+    def _apply_edits(self, item: Item, found: PageAnalysis | None) -> None:
+        """At once. Writing that was missed in a dragged region joins a moment later."""
+        source, index, edits = item.as_source(self._session.analyses), item.page, item.markup.edits
+        searched = None
+        if found and item.markup.regions(found.words):
+            searched = self._searched.get(
+                (self.key, edits), lambda job: tasks.edited_analysis(job, source, index)
+            )
+            same_page = self._edited and self._edited[0] == self.key
+            found = searched or (self.analysis if same_page else None) or found
+        if self._edited != (wanted := (self.key, edits, found is None, searched is None)):
+            self._edited, self.analysis = wanted, found.edited(edits) if found else None
+            self.words = self.analysis.words if self.analysis else []
 
     def mask(self) -> Levels | None:
         if not (self.picture and self.analysis):

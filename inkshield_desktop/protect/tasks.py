@@ -82,6 +82,11 @@ def analysis(job: Job, source: Source, index: int) -> PageAnalysis:
         return pages.unedited_analysis(index, job.pause)
 
 
+def edited_analysis(job: Job, source: Source, index: int) -> PageAnalysis:
+    with source.open() as pages:
+        return pages.analysis(index, job.pause)
+
+
 def mask(page: Page, edited: PageAnalysis) -> Levels:
     return _levels(previews.masked(previews.on_screen(page), edited.mask(), MASK_COLOUR))
 

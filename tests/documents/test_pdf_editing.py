@@ -11,6 +11,8 @@ import numpy as np
 import pikepdf
 import pypdfium2 as pdfium
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pikepdf import Array, Dictionary, Name
 from PIL import Image
 
@@ -493,6 +495,32 @@ def test_a_scan_keeps_its_own_pixels_and_about_its_size(pdf, tmp_path, kind):
         assert saved.page(0).size == copy.revisions[0].before.size == size
     assert copy.shows_the_revision() and not copy.notes
     assert copy.path.stat().st_size < 2 * copy.source.stat().st_size + 9000 * (kind == "layered")
+
+
+@settings(max_examples=40)
+@given(
+    st.integers(100, 130),
+    st.sampled_from([150, 200, 299.72, 300]),
+    st.sampled_from([0, 0.36, 1.7, 2]),
+    st.sampled_from([0, 90, 180, 270]),
+    st.booleans(),
+)
+def test_a_scan_is_never_resampled_wherever_it_lies(tmp_path, side, dpi, margin, rotation, in_a_form):
+    pixels = np.random.default_rng(side).integers(0, 256, (side - 7, side), np.uint8)
+    pdf, (height, width) = pikepdf.new(), np.round(np.divide(pixels.shape, dpi) * 72, 3).tolist()
+    paint, objects = f"{width} 0 0 {height} {margin} {margin} cm /Scan Do", {"Scan": picture(pdf, pixels)}
+    if in_a_form:
+        paint, objects = "/F Do", {"F": form(pdf, paint, Resources=Dictionary(XObject=Dictionary(**objects)))}
+    page = add_page(pdf, paint, XObject=objects)
+    page.MediaBox, page.Rotate = [0, 0, width + 2 * margin, height + 2 * margin], rotation
+    pdf.save(tmp_path / "source.pdf")
+    with open_document(tmp_path / "source.pdf") as document:
+        drawn = document.page(0)
+        ink = (drawn.pixels < 99) * np.uint8(255)
+        data, _ = edited_pdf(document, [Revision(drawn, drawn, ink)], Encoding("PDF", lossless=True), bool)
+    with pikepdf.open(io.BytesIO(data)) as saved:
+        (scan,) = saved.pages[0].get_images().values()
+        assert np.array_equal(pikepdf.PdfImage(scan).as_pil_image(), pixels)
 
 
 def test_a_page_in_large_units_is_drawn_at_its_true_size(pdf, copied):

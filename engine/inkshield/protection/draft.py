@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from inkshield.analysis import PageAnalysis
 from inkshield.devices import CPU, describe
 from inkshield.documents import Page
 from inkshield.documents.ledger import digest_of
@@ -26,9 +27,12 @@ class Draft:
     source: Source
     digest: str  # the source's SHA-256
     differences: tuple[Callable[[], Difference] | None, ...]  # by page; mostly zeros, so they keep small
-    has_writing: bool
     word_height: float  # in pixels: the median on the page with the smallest writing
     seconds: float
+
+    @property
+    def has_writing(self) -> bool:
+        return any(self.differences)
 
     def applied(self, index: int, page: Page) -> Page:
         if (read := self.differences[index]) is None:
@@ -49,20 +53,23 @@ def make_draft(source: Source, protector: Protector, spool: Spool, tracker: Trac
     started = time.monotonic()
     with source.open() as pages:
         refuse_own_copy(source.path)
-        digest, differences, has_writing = digest_of(source.path), [], False
+        digest = digest_of(source.path)
+        differences: list[Callable[[], Difference] | None] = []
+        heights: list[float] = []
         protector.prepare(tracker.enter)
-        heights = []
         for index in range(len(pages)):
-            protected = _protected(pages, index, protector, tracker, forecast=not has_writing)
-            has_writing |= protected is not None
-            if sides := [min(word.box[2:]) for word in pages.analysis(index, tracker.pause).words]:
-                heights.append(float(np.median(sides)))
-            differences.append(spool.put(_difference(pages.page(index), protected)) if protected else None)
+            tracker.enter(f"Finding the handwriting{_where(index, pages)}", index / len(pages))
+            analysis = pages.analysis(index, tracker.pause)
+            if all(word.state == "keep" for word in analysis.words):
+                differences.append(None)
+                continue
+            protected = _protected(pages, index, analysis, protector, tracker, forecast=not heights)
+            differences.append(spool.put(_difference(pages.page(index), protected)))
+            heights.append(float(np.median([min(word.box[2:]) for word in analysis.words])))
         return Draft(
             replace(source, version=pages.version),
             digest,
             tuple(differences),
-            has_writing,
             min(heights, default=np.inf),
             time.monotonic() - started,
         )
@@ -73,20 +80,18 @@ def _difference(before: Page, after: Page) -> Difference:
     return after.pixels - before.pixels, alpha
 
 
+def _where(index: int, pages: Pages) -> str:
+    return f" on page {index + 1} of {len(pages)}" if len(pages) > 1 else ""
+
+
 def _protected(
-    pages: Pages, index: int, protector: Protector, tracker: Tracker, forecast: bool
-) -> Page | None:
-    """None if the page has no writing, or only what the user keeps."""
-    where = f" on page {index + 1} of {len(pages)}" if len(pages) > 1 else ""
-    tracker.enter(f"Finding the handwriting{where}", index / len(pages))
-    analysis = pages.analysis(index, tracker.pause)
+    pages: Pages, index: int, analysis: PageAnalysis, protector: Protector, tracker: Tracker, forecast: bool
+) -> Page:
     states = [word.state for word in analysis.words]
-    if set(states) <= {"keep"}:
-        return None
     page, count = pages.page(index), states.count("protect") + states.count("cover")
     if not count:
         return page
-    stage, expected = f"Protecting {count} word{'s' * (count > 1)}{where}", 0.0
+    stage, expected = f"Protecting {count} word{'s' * (count > 1)}{_where(index, pages)}", 0.0
     if forecast and "protect" in states and protector.settings.one_dm and protector.device == CPU:
         tracker.enter("Timing One-DM", index / len(pages))
         expected = protector.expected_seconds(page, analysis, tracker.pause) * (len(pages) - index)

@@ -17,6 +17,10 @@ ROTATIONS = {
 }
 
 
+OWN_SIZE_WITHIN = 1.5  # pixels; a picture that is drawn this near its own size is drawn pixel for pixel
+NUDGE = 0.013  # pixels; keeps a centred picture's edge off a boundary between two
+
+
 def matrix_of(numbers: Any) -> np.ndarray:
     """PDF's six numbers as a 3 x 3 matrix that rows (x, y, 1) are multiplied by."""
     a, b, c, d, e, f = map(float, numbers)
@@ -49,11 +53,22 @@ def sides(matrix: np.ndarray) -> np.ndarray:
     return np.linalg.norm(matrix[:2, :2], axis=1).clip(1e-6)
 
 
+def pixel_for_pixel(drawn: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """Shrinks a picture's unit square so that its box, once PDFium has rounded it outward, is its own size.
+
+    It would otherwise be a pixel larger, and so blurred. `drawn` is its width and height on the page.
+    """
+    scale = (size - 1) / drawn
+    return matrix_of((scale[0], 0, 0, scale[1], *((1 - scale) / 2 + NUDGE / drawn)))
+
+
 def cut_out(pixels: np.ndarray, matrix: np.ndarray, size: np.ndarray) -> np.ndarray:
     """What the page shows where a picture lies, turned as the picture is stored, at this size."""
     corners = moved([(0, 1), (1, 1), (0, 0)], matrix)
     outward = np.where(corners < moved((0.5, 0.5), matrix), -1, 1)
-    corners = np.ceil(corners * outward - 0.01) * outward  # as the picture was drawn
+    if (abs(sides(matrix) - size) < OWN_SIZE_WITHIN).all():
+        corners = moved([(0, 1), (1, 1), (0, 0)], pixel_for_pixel(sides(matrix), size) @ matrix)
+    corners = np.ceil(corners * outward - 0.001) * outward  # as the picture was drawn
     across, down = (max(1, round(float(side))) for side in np.linalg.norm(corners[1:] - corners[0], axis=1))
     if across * down > 4 * pixels.shape[0] * pixels.shape[1]:  # it lies mostly off the page
         across, down = size.tolist()

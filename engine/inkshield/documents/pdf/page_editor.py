@@ -96,10 +96,11 @@ class PageEditor:
             for mark, group in groups.items():
                 mark.replacement = self._remade(group, protected)
         self._drop_text_of_covered_words(marks, replaced)
-        overlay = self._lifted | (changed_pixels(revision.before, revision.after) & ~self._area(replaced))
-        if overlay.any() or (left & ~self._area(replaced)).any():
+        elsewhere = ~grown(self._area(replaced), 1)
+        overlay = self._lifted | (changed_pixels(revision.before, revision.after) & elsewhere)
+        if overlay.any() or (left & elsewhere).any():
             base = self._drawn()
-            if (carriers.ink_left_in(base, marks) & ~self._area(replaced)).any():
+            if (carriers.ink_left_in(base, marks) & elsewhere).any():
                 raise Tangled
             self._store(new_overlay(self._pdf, revision.after, base, overlay, self._encoding))
         else:

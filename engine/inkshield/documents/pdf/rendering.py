@@ -15,6 +15,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from inkshield.documents.page import Page, Unreadable, check_size
+from inkshield.documents.pdf.geometry import OWN_SIZE_WITHIN, matrix_of, pixel_for_pixel
 
 VECTOR_DPI = 300
 VECTOR_PIXELS = 36_000_000  # posters get fewer dots an inch
@@ -65,7 +66,7 @@ class PdfPages:
             inches = np.array(page.get_size()) * unit / 72
             across, down = inches * _dpi(page, unit, masks)
             size = size or (max(1, round(across)), max(1, round(down)))
-            pixels = _drawn(page, size, text, notes)
+            pixels = _drawn(page, size, text, notes, masks)
         return Page(pixels, dpi=(float(size[0] / inches[0]), float(size[1] / inches[1])))
 
     def glimpse(self, index: int, side: int) -> Page:
@@ -95,7 +96,7 @@ class PdfPages:
 def drawn_without_text(data: bytes, size: Size) -> np.ndarray:
     """The first page of a PDF in memory."""
     with _LOCK, closing(_opened(data)) as pdf, closing(pdf[0]) as page:
-        return _drawn(page, size, text=False, notes=False)
+        return _drawn(page, size, text=False, notes=False, masks={})
 
 
 def _opened(source: Path | bytes) -> pdfium.PdfDocument:
@@ -106,8 +107,9 @@ def _opened(source: Path | bytes) -> pdfium.PdfDocument:
     return pdf
 
 
-def _drawn(page: pdfium.PdfPage, size: Size, text: bool, notes: bool) -> np.ndarray:
+def _drawn(page: pdfium.PdfPage, size: Size, text: bool, notes: bool, masks: dict[Size, Size]) -> np.ndarray:
     check_size(*size)
+    _align_scans(page, size, masks)
     if not text:
         for part in page.get_objects(filter=[raw.FPDF_PAGEOBJ_TEXT]):
             if _is_typeface(raw.FPDFTextObj_GetFont(part)):
@@ -122,6 +124,21 @@ def _drawn(page: pdfium.PdfPage, size: Size, text: bool, notes: bool) -> np.ndar
         pixels: np.ndarray = bitmap.to_numpy()
         is_grey = all(np.array_equal(pixels[..., 0], pixels[..., channel]) for channel in (1, 2))
         return (pixels[..., 0] if is_grey else pixels).copy()
+
+
+def _align_scans(page: pdfium.PdfPage, size: Size, masks: dict[Size, Size]) -> None:
+    scale = np.divide(size, page.get_size())[:: -1 if page.get_rotation() in (90, 270) else 1]
+    for part in page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE]):
+        own, drawn = np.array(_finest_size(part, masks)), np.linalg.norm(_sides(part) * scale, axis=1)
+        if (abs(drawn - own) < OWN_SIZE_WITHIN).all() and own.min() > 2:
+            aligned = pixel_for_pixel(drawn, own) @ matrix_of(part.get_matrix().get())
+            part.set_matrix(pdfium.PdfMatrix(*aligned[:, :2].ravel().tolist()))
+
+
+def _finest_size(picture: pdfium.PdfImage, masks: dict[Size, Size]) -> Size:
+    """A layered scan keeps its strokes in a mask that is finer than the picture."""
+    size: Size = picture.get_px_size()
+    return max(size, masks.get(size, size))
 
 
 def _is_typeface(font: object) -> bool:
@@ -152,8 +169,7 @@ def _dpi(page: pdfium.PdfPage, unit: float, masks: dict[Size, Size]) -> np.ndarr
     scan, finest, drawn = np.zeros(2), 0.0, raw.FPDFPage_GetAnnotCount(page) > 0
     for part in page.get_objects():
         if part.type == raw.FPDF_PAGEOBJ_IMAGE:
-            size = part.get_px_size()
-            size = max(size, masks.get(size, size))  # a layered scan keeps its strokes in a finer mask
+            size = _finest_size(part, masks)
             check_size(*size)
             sides = _sides(part)
             share = abs(np.linalg.det(sides)) / area
