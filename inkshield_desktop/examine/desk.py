@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from inkshield.cases.case import Case
+from inkshield.cases.case import SHOWN_EXHIBIT, SHOWN_WRITER, Case
 from inkshield.cases.exhibits import Details, Exhibit, Original
 from inkshield.errors import DocumentError, InkShieldError
 from inkshield.ink.sample import Sample
@@ -134,9 +134,9 @@ class Desk(QObject):
 
         def read(case: Case) -> CaseState:
             exhibits, facts = case.exhibits(), case.facts()
-            left_on = [each.number for each in exhibits if str(each.number) == facts.get("shown exhibit")]
+            left_on = [each.number for each in exhibits if str(each.number) == facts.get(SHOWN_EXHIBIT)]
             number = next(iter(left_on + [each.number for each in exhibits]), None)
-            chosen = facts.get("shown writer") or None
+            chosen = facts.get(SHOWN_WRITER) or None
             return CaseState(
                 "case", case.path, case.details(), None, exhibits, None, number, not exhibits, chosen
             )
@@ -339,7 +339,7 @@ class Desk(QObject):
 
         def remember(case: Case) -> None:
             with suppress(InkShieldError):  # a case on a read-only disk can still be looked at
-                case.remember(**{"shown exhibit": str(number), "shown writer": writer or ""})
+                case.remember(**{SHOWN_EXHIBIT: str(number), SHOWN_WRITER: writer or ""})
 
         self.run(remember, lambda _: None, must_finish=True, needs_models=False)
         self._update()

@@ -156,11 +156,13 @@ class ExamineWorkspace(QWidget):
         state, enrolling = self.desk.state, self.enrolment.name is not None
         self._enable_commands(enrolling)
         self.modes[state.mode].setChecked(True)
+        # The table must not appear at the first stroke, or it would push the pad away under the pen.
+        listed = len(state.exhibits) > (state.writing and state.number is not None)
         for part, visible in (
             (self._paper, state.writing),
             (self.comparison, not state.writing),
             (self.panel, not enrolling),
-            (self.exhibits, bool(state.exhibits) and not enrolling),
+            (self.exhibits, listed and not enrolling),
             (self._demo, state.mode != "case" and not enrolling),
             (self._tools["undo"], state.writing),
             (self._tools["clear"], state.writing),

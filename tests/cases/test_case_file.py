@@ -16,7 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from inkshield import DocumentError, InkShieldError, WriterLibrary, write_ink
-from inkshield.cases.case import Case
+from inkshield.cases.case import SHOWN_WRITER, Case
 from inkshield.cases.exhibits import Details, Original
 from inkshield.cases.report.building import build_report
 from inkshield.cases.report.markup import facts
@@ -87,7 +87,7 @@ def test_a_failed_change_leaves_no_trace(case, hands):
 def test_a_kill_keeps_what_was_done_and_nothing_half_done(case):
     code = """
 import os, sys
-from inkshield.cases.case import Case
+from inkshield.cases.case import SHOWN_WRITER, Case
 case = Case(sys.argv[1])
 case.note("before the kill")
 case.note = lambda *_: os._exit(9)
@@ -126,6 +126,17 @@ def test_only_a_case_opens_as_one_and_none_is_replaced(case, library, tmp_path):
         WriterLibrary(case.path)
     case.library.export_to(tmp_path / "export.sqlite")
     assert b"note.inkml" not in (tmp_path / "export.sqlite").read_bytes()
+
+
+def test_a_check_that_becomes_a_case_brings_no_one_unasked(library, hands, tmp_path):
+    check = Case(borrowed=library)
+    assert check.check(check.add_exhibit(ink(hands["Alder"][:8]))).finding.result.match == "Alder"
+    check.remember(**{SHOWN_WRITER: "Alder"})
+    check.save_copy(tmp_path / "without.inkcase")
+    check.save_copy(tmp_path / "with.inkcase", borrowed_writers=True)
+    assert b"Alder" not in (tmp_path / "without.inkcase").read_bytes()
+    with Case(tmp_path / "with.inkcase") as case:
+        assert case.check(1).finding.result.match == "Alder"
 
 
 def test_a_report_gives_no_ratio_without_a_comparison_and_drops_no_sample(case, hands):

@@ -288,7 +288,10 @@ def test_a_case_is_corrected_closed_reopened_and_reported(
 def test_no_exhibit_is_lost_to_a_click_or_a_failed_open(
     window, examine, write, hands, run, settle, answer, tmp_path
 ):
+    place = examine.pad.mapTo(window, QPoint())
     write(strokes := on_pad(hands["Alder"][:2]))
+    settle()
+    assert examine.pad.mapTo(window, QPoint()) == place
     (tmp_path / "bad.inkcase").write_text("junk" * 99)
     examine.open_paths([tmp_path / "bad.inkcase"])
     settle()
@@ -318,7 +321,7 @@ def test_two_sets_of_signatures_are_compared_and_looked_at(
     run("compare")
     examine.open_paths(files(forged=[sign(0, 9, forged=True)]))
     settle()
-    assert results(examine) == ["Known writer", "None of the enrolled"]
+    assert results(examine) == ["Known writer", "Points to an imitation"]
     with WriterLibrary() as library:
         assert library.writers() == []
     here, known = (cell.text() for cell in examine.panel.measures[0][1:])

@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 from inkshield import InkShieldError, Sample, WriterLibrary, compare_ink
 from inkshield.ink.sample import PRESSURE, TIME
+from inkshield.lab.benchmarks.signatures import equal_error_rate
 from inkshield.lab.data.signatures import TABLETS
+from inkshield.lab.train.signatures import Trials, count_errors, cross_validate
 from inkshield.writers.signatures.recognition import repeated
 from inkshield.writers.signatures.references import References
 
@@ -145,3 +147,16 @@ point = st.tuples(st.floats(-1e6, 1e6), st.floats(-1e6, 1e6), st.floats(0, 1e7))
 @given(st.lists(st.lists(point, min_size=1, max_size=12), min_size=1, max_size=4), st.booleans())
 def test_any_ink_can_be_measured(sign, strokes, timed):
     assert np.isfinite(References([sign(0, 0)], timed).measure(Sample.of(strokes)).terms).all()
+
+
+def test_the_calibration_is_fitted_without_the_signer_it_judges():
+    rng, rows = np.random.default_rng(0), np.arange(1200)
+    genuine, signer = rows % 3 == 0, rows // 60
+    trials = Trials(rng.normal(3.0 * genuine)[:, None], genuine, signer, rows % 2)
+    ratios, named = cross_validate(trials, trials, True, 5)
+    errors = count_errors(genuine, ratios, named)
+    assert errors.forged_named < 0.02 < 0.5 < errors.genuine_named
+    assert equal_error_rate(genuine, ratios) == pytest.approx(0.067, abs=0.02)  # of normals 3 apart
+    mislabelled = replace(trials, genuine=genuine ^ (signer == 0))
+    again = cross_validate(mislabelled, trials, True, 5)[0]
+    assert np.array_equal(again[signer == 0], ratios[signer == 0]) and not np.array_equal(again, ratios)

@@ -24,6 +24,7 @@ from inkshield.writers.library import WriterLibrary, now
 from inkshield.writers.store import SAMPLE_COLUMNS, Store, from_row, insert, new_store, to_row
 
 FILE_COLUMNS = "name, sha256, size, added, from_pad"
+SHOWN_EXHIBIT, SHOWN_WRITER = "shown exhibit", "shown writer"  # facts on where the examiner left off
 
 
 def _kept_file(row: sqlite3.Row) -> KeptFile:
@@ -45,6 +46,14 @@ def _keep_file(db: sqlite3.Connection, original: Original, exhibit: int | None) 
             insert(db, "known", "sample, file", sample.sha256, file)
         else:
             insert(db, "questioned", f"file, {SAMPLE_COLUMNS}", file, *to_row(sample))
+
+
+def _added(number: int, file: Original | KeptFile) -> str:
+    return f"Added Q{number}: {'from the pad' if file.from_pad else f'{file.name}, SHA-256 {file.sha256}'}."
+
+
+def _copied(names: Collection[str], source: str) -> str:
+    return f"Copied from {source}: {listed(list(names), 20)}."
 
 
 def _outcome(result: Identification) -> str:
@@ -90,8 +99,21 @@ class Case:
     def save_copy(self, path: Path, borrowed_writers: bool = False) -> None:
         with new_store(path, CASE) as store:
             self._store.copy_into(store)
-            if borrowed_writers and not self.has_own_writers:
-                WriterLibrary(store).add_from(self.library)
+            if not self.has_own_writers:
+                self._make_own(store, borrowed_writers)
+
+    def _make_own(self, copy: Store, with_writers: bool) -> None:
+        """Findings and log lines name the borrowed library's people, who must not show in the new case."""
+        lines = [_added(exhibit.number, file) for exhibit in self.exhibits() for file in exhibit.files]
+        with copy.writing() as db:
+            for table in ("findings", "log"):
+                db.execute(f"DELETE FROM {table}")
+            if with_writers:
+                lines.append(_copied(WriterLibrary(copy).add_from(self.library), "a library"))
+            else:
+                db.execute("DELETE FROM facts WHERE key = ?", (SHOWN_WRITER,))
+            for line in ("Began the case, from a check against a library.", *lines):
+                insert(db, "log", "time, text, correction", now(), line, False)
 
     # The log, and the case's own facts.
 
@@ -169,10 +191,7 @@ class Case:
             assert number
             for original in originals:
                 _keep_file(db, original, number)
-                source = (
-                    "from the pad" if original.from_pad else f"{original.name}, SHA-256 {original.sha256}"
-                )
-                self.note(f"Added Q{number}: {source}.")
+                self.note(_added(number, original))
         return number
 
     def copy_exhibit(self, other: Case, number: int) -> None:
@@ -324,7 +343,7 @@ class Case:
         """Copies writers in, and returns how many samples were new."""
         with self._store.writing():
             counts = self.library.add_from(library, names)
-            self.note(f"Copied from {source}: {listed(list(counts), 20)}.")
+            self.note(_copied(counts, source))
         return sum(counts.values())
 
     def rename(self, name: str, new_name: str) -> None:

@@ -112,7 +112,12 @@ class Identification:
 
     @property
     def headline(self) -> str:
-        return "A copy of enrolled ink" if self.copied_from else self.match or HEADLINES[self.verdict]
+        if self.copied_from:
+            return "A copy of enrolled ink"
+        best = self.best
+        if self.kind == "signature" and best and best.ratio and self.verdict in ("none", "not_comparable"):
+            return "Points to an imitation"
+        return self.match or HEADLINES[self.verdict]
 
     @property
     def best(self) -> Candidate | None:

@@ -41,11 +41,13 @@ def _cross_validated(signers: Sequence[Signer], split: str) -> list[str]:
     fitting = trials + other_tablet_trials(signers, REFERENCES)
     outcome = trials.genuine, *cross_validate(fitting, trials, True, REFERENCES)
     numbers = [number for number, signer in enumerate(signers) if signer.split == split]
-    own = np.isin(trials.signer, numbers)
-    overall = [
-        {"signers": f"all {len(signers)}"} | _row(*outcome),
-        {"signers": f"the {len(numbers)} of `{split}`"} | _row(*(column[own] for column in outcome)),
-    ]
+    parts = {
+        f"all {len(signers)} signers": trials.signer >= 0,
+        "with references from the first sitting": trials.sitting == 0,
+        "with references from the second": trials.sitting == 1,
+        f"the {len(numbers)} `{split}` signers": np.isin(trials.signer, numbers),
+    }
+    overall = [{"trials": name} | _row(*(column[rows] for column in outcome)) for name, rows in parts.items()]
     tablets = []
     for name, tablet in TABLETS.items():
         tested = run_trials([signers[number] for number in numbers], True, REFERENCES, 1, tablet)

@@ -29,12 +29,13 @@ class Trials:
     terms: np.ndarray
     genuine: np.ndarray
     signer: np.ndarray
+    sitting: np.ndarray  # of the references: 0 or 1
 
     def __add__(self, other: Trials) -> Trials:
         return Trials(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
 
     def where(self, chosen: np.ndarray) -> Trials:
-        return Trials(self.terms[chosen], self.genuine[chosen], self.signer[chosen])
+        return Trials(*(column[chosen] for column in vars(self).values()))
 
 
 def run_trials(
@@ -47,12 +48,13 @@ def run_trials(
     """References from each sitting in turn, against the other sitting and the forgeries, on `tablet`."""
     rows = []
     for number, signer in enumerate(signers):
-        for known, later in (signer.sittings, signer.sittings[::-1]):
+        for sitting, (known, later) in enumerate((signer.sittings, signer.sittings[::-1])):
             questioned = [tablet(sample) for sample in (*later, *signer.forgeries)]
             for start in range(sets):
                 chosen = References(known[start :: len(known) // references][:references], timed)
                 rows += [
-                    (chosen.measure(each).terms, n < len(later), number) for n, each in enumerate(questioned)
+                    (chosen.measure(each).terms, n < len(later), number, sitting)
+                    for n, each in enumerate(questioned)
                 ]
     return Trials(*map(np.array, zip(*rows, strict=True)))
 
