@@ -20,6 +20,7 @@ from PySide6.QtCore import QObject, Qt, QThreadPool, Signal
 from inkshield.errors import InkShieldError
 
 Result = TypeVar("Result")
+IDLE_MS = 100
 
 
 class Cancelled(BaseException):
@@ -83,12 +84,18 @@ class Worker(QObject):
 
     _posted = Signal(object, object, object)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, keeps_thread: bool = True) -> None:
+        """Without `keeps_thread`, the thread ends when idle, and the next job gets a new one.
+
+        Each thread that has used torch keeps a team of OpenMP threads. While they outnumber the cores, even
+        idle, OpenMP sleeps after every operation, which slows a run of many small ones.
+        """
         super().__init__(parent)
         # At the usual 5 ms, a job that often lets go of Python's lock takes it back before the window can.
         sys.setswitchinterval(1e-3 if sys.platform == "win32" else 1e-4)  # Windows waits in whole ms
         # Some systems give threads too small a stack to import torch on.
-        self._thread = QThreadPool(self, maxThreadCount=1, expiryTimeout=-1, stackSize=16 << 20)
+        expiry = -1 if keeps_thread else IDLE_MS
+        self._thread = QThreadPool(self, maxThreadCount=1, expiryTimeout=expiry, stackSize=16 << 20)
         self._jobs: dict[Job, bool] = {}  # whether each must finish
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from PySide6.QtCore import QPointF, QRectF
@@ -15,6 +16,12 @@ from inkshield.documents.framing import find_sheet
 from inkshield_desktop.benchmark.clocks import in_api, in_process, in_window, print_row
 from inkshield_desktop.protect.items import State
 from inkshield_desktop.protect.workspace import ProtectWorkspace
+
+
+def _in_api(call: Callable[[], object]) -> str:
+    """On a thread that then ends, or torch's threads would stay and slow the window's next run."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(in_api, call).result()
 
 
 def time_pages(workspace: ProtectWorkspace, subject: str, paths: list[Path], folder: Path) -> None:
@@ -39,9 +46,9 @@ def _time_editing(workspace: ProtectWorkspace, subject: str, paths: list[Path]) 
 
     page = first_page()
     opening = in_window(lambda: session.add(paths), lambda: shown.picture or session.idle)
-    print_row("open", subject, opening, api=in_api(first_page))
+    print_row("open", subject, opening, api=_in_api(first_page))
     finding = in_window(lambda: None, lambda: shown.analysis or session.idle)
-    print_row("find the words", subject, finding, api=in_api(lambda: analyse(page)))
+    print_row("find the words", subject, finding, api=_in_api(lambda: analyse(page)))
     print_row("three sample lines", subject, in_window(lambda: None, idle))
     word = QRectF(*shown.words[0].box).center() if shown.words else QPointF()
     print_row("click a word", subject, in_window(lambda: tools.click(word, 0), idle))
@@ -49,7 +56,7 @@ def _time_editing(workspace: ProtectWorkspace, subject: str, paths: list[Path]) 
     print_row("rotate", subject, in_window(tools.framers["left"].trigger, lambda: shown.picture))
     in_window(tools.undo.trigger, idle)
     cropping = in_window(tools.framers["crop"].trigger, lambda: tools.crop_dialog)
-    print_row("find the sheet", subject, cropping, api=in_api(lambda: find_sheet(page)))
+    print_row("find the sheet", subject, cropping, api=_in_api(lambda: find_sheet(page)))
     if tools.crop_dialog:
         tools.crop_dialog.reject()
 
@@ -75,7 +82,7 @@ def _time_protecting(workspace: ProtectWorkspace, subject: str, paths: list[Path
     in_window(lambda: None, idle)
     suffixes = [item.copy.report.target.suffix for item in session.items if item.copy]
     command = in_process("inkshield", "protect", *paths, "-o", folder / "command")
-    print_row("protect", subject, protecting, command, in_api(protect))
+    print_row("protect", subject, protecting, command, _in_api(protect))
     print_row("zoom four times", subject, in_window(zoom, idle))
     print_row("Forger's view", subject, in_window(viewer.views["forger"].trigger, idle))
     viewer.views["side"].trigger()
@@ -96,5 +103,5 @@ def _time_sending(workspace: ProtectWorkspace, subject: str, paths: list[Path], 
     if items := outbox.pictures_to_join():
         timed("join as one PDF", lambda: outbox.join(items, lambda _: None))
         command = in_process("inkshield", "protect", *paths, "-o", folder / "command", "--one-pdf", "all")
-        api = in_api(lambda: inkshield.protect_as_one_pdf(paths, folder / "api" / "all.pdf"))
+        api = _in_api(lambda: inkshield.protect_as_one_pdf(paths, folder / "api" / "all.pdf"))
         print_row("protect as one PDF", subject, "", command, api)

@@ -46,7 +46,7 @@ class Session(QObject):
         self._scratch = Scratch()
         self.scratch = self._scratch.path
         # Apart, so that a long run or a folder of thumbnails never holds up the page on show.
-        self._workers = [Worker(self) for _ in range(6)]
+        self._workers = [Worker(self, keeps_thread=False) for _ in range(6)]
         self.engine, self.analyst, self.demonstrator, self.painter, self.thumbnailer, self.files = (
             self._workers
         )
