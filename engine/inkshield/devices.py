@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import sys
+import warnings
 from collections.abc import Callable
 
 import torch
@@ -10,11 +12,30 @@ import torch
 from inkshield.errors import InkShieldError
 
 CPU = torch.device("cpu")
+CHOOSING_A_BUILD = "For an NVIDIA card, delete .venv and start run.py again, which picks a build for it."
+
+
+def _unfit_card() -> str | None:
+    """Why this build of PyTorch has no kernels for the card that it sees, if so."""
+    with warnings.catch_warnings(action="ignore"):  # PyTorch warns of this, and goes on to fail
+        major, minor = torch.cuda.get_device_capability()
+    built = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+    kernels = [(kind, int(first), int(second)) for kind, first, second in built]
+    # Compiled kernels run within their own major version; "compute" ones on any later card.
+    if not kernels or any(
+        (a, b) <= (major, minor) and (a == major or kind == "compute") for kind, a, b in kernels
+    ):
+        return None
+    age = "older" if (major, minor) < min(kernel[1:] for kernel in kernels) else "newer"
+    return (
+        f"the {torch.cuda.get_device_name()} (compute capability {major}.{minor}) is {age} than this "
+        "build of PyTorch supports"
+    )
 
 
 def pick_device(name: str = "auto") -> torch.device:
     available: dict[str, Callable[[], bool]] = {
-        "cuda": torch.cuda.is_available,
+        "cuda": lambda: torch.cuda.is_available() and not _unfit_card(),
         "mps": torch.backends.mps.is_available,
         "cpu": lambda: True,
     }
@@ -22,6 +43,8 @@ def pick_device(name: str = "auto") -> torch.device:
         return torch.device(next(kind for kind, present in available.items() if present()))
     if name not in available:
         raise InkShieldError(f"Unknown device {name!r}. Choose auto, cpu, cuda or mps.")
+    if name == "cuda" and torch.cuda.is_available() and (unfit := _unfit_card()):
+        raise InkShieldError(f"The GPU can't be used: {unfit}. Choose auto or cpu.")
     if not available[name]():
         raise InkShieldError(f"PyTorch finds no {name} device on this machine. Choose auto or cpu.")
     return torch.device(name)
@@ -37,9 +60,9 @@ def why_no_gpu() -> str:
     if sys.platform == "darwin":
         return "No GPU is used: PyTorch needs Apple silicon and a recent macOS for one."
     if not torch.backends.cuda.is_built():
-        return (
-            "No GPU is used: this build of PyTorch is for the CPU alone. An NVIDIA card needs a CUDA build."
-        )
+        return f"No GPU is used: this build of PyTorch is for the CPU alone. {CHOOSING_A_BUILD}"
+    if torch.cuda.is_available() and (unfit := _unfit_card()):
+        return f"No GPU is used: {unfit}. {CHOOSING_A_BUILD}"
     try:
         torch.cuda.init()
     except (RuntimeError, AssertionError) as error:
