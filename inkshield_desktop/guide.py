@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from PySide6.QtCore import QUrl
@@ -22,8 +23,18 @@ class Guide(QDialog):
         back, close = button("Back", self.text.backward), button("Close", self.close)
         back.setEnabled(False)
         self.text.backwardAvailable.connect(back.setEnabled)
+        self.text.sourceChanged.connect(self._scroll_to_heading)
         self.setLayout(column(self.text, row(back, STRETCH, close), margin=10))
         self.resize(820, 620)
+
+    def _scroll_to_heading(self, link: QUrl) -> None:
+        """Qt gives Markdown's headings no anchors."""
+        document = self.text.document()
+        for block in map(document.findBlockByNumber, range(document.blockCount())):
+            anchor = re.sub(r"[^\w -]", "", block.text().lower()).replace(" ", "-")
+            if block.blockFormat().headingLevel() and anchor == link.fragment():
+                top = document.documentLayout().blockBoundingRect(block).top()
+                self.text.verticalScrollBar().setValue(round(top))
 
     def show_page(self, name: str) -> None:
         page = next((folder / name for folder in FOLDERS if folder.is_dir()), FOLDERS[0] / name)

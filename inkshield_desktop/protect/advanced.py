@@ -47,6 +47,8 @@ class AdvancedDialog(QDialog):
         self._heading = label(role="heading")
         self.numbers: dict[str, QDoubleSpinBox] = {}
         left, right = QFormLayout(), QFormLayout()
+        for form in (left, right):
+            form.setSpacing(8)
         for name, parameter in PARAMETERS.items():
             box = self.numbers[name] = QDoubleSpinBox(decimals=parameter.decimals, suffix=parameter.suffix)
             low, high = RANGES.get(name, (0, 1))

@@ -71,8 +71,14 @@ class Options(QWidget):
         self.open_advanced = action(self, "Ad&vanced…", self.advanced.open, short="Advanced…")
         self.reset = action(self, "Reset", self._reset)
         self.modified = frame(row(label("Modified", "warn", wrap=False), tool(self.reset), spacing=2))
-        foot = row(tool(self.open_advanced), STRETCH, self.modified)
-        self.setLayout(column(*self.purposes.values(), self.about, foot, spacing=6))
+        top = row(
+            label("Purpose", "heading", wrap=False),
+            STRETCH,
+            self.modified,
+            tool(self.open_advanced),
+            spacing=2,
+        )
+        self.setLayout(column(top, *self.purposes.values(), self.about, spacing=6))
         self._restore()
         self.advanced.changed.connect(self._changed)
         self.advanced.paper.clicked.connect(lambda on: self.choose("paper" if on else DEFAULT_STRENGTH))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QMouseEvent
-from PySide6.QtWidgets import QFrame, QGridLayout, QLabel
+from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QWidget
 
 from inkshield.checking.report import CAUTION, INVISIBLE
 from inkshield.documents.encoding import KINDS, file_size
@@ -92,8 +92,8 @@ class ResultCard(QFrame):
         self._made.setText(f"Words covered: {covered}.\n" * (covered > 0) + f"{CAUTION}\n{made}")
 
 
-def _key(role: str, text: str) -> tuple[QFrame | QLabel, ...]:
+def _key(role: str, text: str) -> tuple[QWidget, ...]:
     swatch = bar(role)
     swatch.setValue(swatch.maximum())
     swatch.setFixedWidth(18)
-    return frame(row(swatch)), label(text, "muted", wrap=False)
+    return swatch, label(f"{text}  ", "muted", wrap=False)

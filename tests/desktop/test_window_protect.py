@@ -536,6 +536,8 @@ def test_the_about_box_has_the_doctors_facts(qtbot, window):
 def test_help_opens_the_guide(window):
     window.menuBar().actions()[-1].menu().actions()[-2].trigger()
     assert window.guide.isVisible() and window.guide.text.toPlainText().startswith("Protecting pages")
+    window.guide.text.setSource(QUrl("#can-i-send-it"))
+    assert window.guide.text.cursorForPosition(QPoint(25, 5)).block().text() == "Can I send it?"
 
 
 def test_the_window_fits_a_small_laptop(window, protected):

@@ -10,9 +10,10 @@ import pikepdf
 from pikepdf import Dictionary, Name, Stream
 
 from inkshield.documents.pdf.carriers import Carriers, window_of
-from inkshield.documents.pdf.content import ROUND_CAP, Content, Mark, State
+from inkshield.documents.pdf.content import Content
 from inkshield.documents.pdf.geometry import bounds, matrix_of, moved
 from inkshield.documents.pdf.layers import Layers
+from inkshield.documents.pdf.marks import ROUND_CAP, Mark, State
 from inkshield.documents.pdf.scrubbing import annotations_of, keep_only, remove_annotation
 
 HIDDEN_FLAGS = 2 | 32  # Hidden and NoView

@@ -10,8 +10,8 @@ import numpy as np
 
 from inkshield.documents.page import Page, shrunk, to_grey
 from inkshield.documents.pdf import pictures
-from inkshield.documents.pdf.content import ROUND_CAP, Mark
 from inkshield.documents.pdf.geometry import cut_out
+from inkshield.documents.pdf.marks import ROUND_CAP, Mark
 
 SOLID_INK = 128  # of 255
 NEAR, THIN = 3, 7  # pixels

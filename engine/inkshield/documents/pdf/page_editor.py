@@ -32,9 +32,10 @@ from inkshield.documents.pdf.carriers import (
     pen_width,
     window_of,
 )
-from inkshield.documents.pdf.content import INVISIBLE_TEXT, Content, Mark, State, Tangled
+from inkshield.documents.pdf.content import Content, Tangled
 from inkshield.documents.pdf.geometry import cut_out, matrix_of, page_to_pixels, sides
 from inkshield.documents.pdf.layers import Layers
+from inkshield.documents.pdf.marks import INVISIBLE_TEXT, Mark, State
 from inkshield.documents.pdf.overlay import new_overlay
 from inkshield.documents.pdf.rendering import SCAN_SHARE, drawn_without_text
 from inkshield.documents.pdf.scrubbing import annotations_of, keep_only
