@@ -24,7 +24,7 @@ class ExhibitTable(TextTable):
         ink = "signature" if result.kind == "signature" else f"{result.letters:.0f} letters"
         best, evidence = result.best, result.reason
         if best and not (best.different or result.odd):
-            evidence = f"{best.name}: {best.ratio}, {best.brief}"
+            evidence = f"{best.name}: {best.ratio}, {best.brief.removesuffix(' for')}"
         return exhibit.code, exhibit.label, ink, result.headline, evidence
 
     def _refresh(self) -> None:

@@ -127,6 +127,22 @@ def test_a_forgery_among_genuine_signatures_is_pointed_out(signers, sign):
     assert "sample 2 of 3" in result.reason
 
 
+@pytest.mark.parametrize("wrong", [(0, 9, True), (1, 9, False)], ids=["forged", "another's"])
+def test_a_wrong_signature_among_the_known_is_pointed_out(signers, sign, wrong):
+    assert signers.odd_warning("Ada") is None
+    with WriterLibrary(":memory:") as library:
+        library.enrol("Ada", [sign(0, 0), sign(0, 1), sign(*wrong), sign(0, 2), sign(0, 3)])
+        assert "sample 3 of 5" in library.odd_warning("Ada")
+
+
+def test_a_stray_tap_or_a_clock_in_seconds_makes_no_forger(signers, sign):
+    sample = sign(0, 7)
+    for strokes in ([[(-900, 0, -100, 0.5)], *sample.strokes], [*sample.strokes, [(9, 9, 9000, 0.5)]]):
+        assert signers.identify(Sample.of(strokes)).candidates == signers.identify(sample).candidates
+    assert signers.identify(changed(sample, TIME, sample.points[:, TIME] / 1000)).verdict == "inconclusive"
+    assert signers.identify(Sample.of([[(1, 1)]]), "signature").verdict == "too_little_ink"
+
+
 def test_ordinary_words_and_a_copied_out_list_are_not_signatures(hands, sign):
     assert not any(repeated(words).any() for words in hands.values())
     assert not repeated([sign(word, attempt) for word in range(4) for attempt in range(3)]).any()

@@ -21,6 +21,7 @@ from inkshield.writers.signatures.recognition import (
     is_signature_sized,
     original_of,
     same_thing,
+    turns,
 )
 from inkshield.writers.signatures.verdict import weigh_signatures
 from inkshield.writers.verdict import weigh
@@ -86,6 +87,12 @@ class _Check:
     def _as_signature(self, alike: dict[str, list[Sample]]) -> Identification:
         if len(self._samples) > MOST_SIGNATURES:
             raise InkShieldError(f"One check takes at most {MOST_SIGNATURES} signatures.")
+        if not alike and all(turns(sample) < 1 for sample in self._samples):
+            nobody = [Candidate(name, kind="signature") for name in self._enrolled.names]
+            reason = "This is too slight for a signature."
+            return Identification(
+                "too_little_ink", reason, nobody, self._letters, self._tool, [], "signature"
+            )
         self.known = alike
         signers = [
             name
@@ -108,8 +115,6 @@ class _Check:
         self.known = {name: enrolled.ink((name, self._tool), "text")}
         if self._kind is None and (repeats := _repeats(samples, self.known[name])):
             return self._as_signature({name: repeats})
-        if warning := mixed_warning(name, enrolled.samples(name), enrolled.profiles[name, self._tool].odd):
-            result.cautions.append(warning)
         if odd := odd_text(self._model, samples, self._rows):
             reason = (
                 f"The ink may be by two people. Unlike the rest: {name_samples(odd, samples)}. "
@@ -119,6 +124,14 @@ class _Check:
         return result
 
     def run(self) -> Identification:
+        result = self._weigh()
+        if result.best and (name := result.best.name) in self.known:
+            used = {sample.sha256 for sample in self.known[name]}
+            if odd := used.intersection(self._enrolled.profiles[name, self._tool].odd):
+                result.cautions.append(mixed_warning(name, self._enrolled.samples(name), odd))
+        return result
+
+    def _weigh(self) -> Identification:
         if self._kind == "text":
             return self._as_text()
         resembled = _resembled(self._samples, self._enrolled)

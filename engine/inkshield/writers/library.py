@@ -274,11 +274,8 @@ class WriterLibrary:
         """Says which of a writer's samples don't belong with the rest, if any."""
         from inkshield.writers.odd_samples import mixed_warning
 
-        return mixed_warning(
-            name,
-            self.samples(name),
-            [each for profile in self._profiles(name).values() for each in profile.odd],
-        )
+        odd = [sha256 for profile in self._profiles(name).values() for sha256 in profile.odd]
+        return mixed_warning(name, self.samples(name), odd) if odd else None
 
     def fingerprint(self) -> str:
         """Changes whenever a check might give another result."""

@@ -9,7 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from inkshield.ink.sample import Sample
-from inkshield.writers.evidence import LEAST_INK, listed
+from inkshield.writers.evidence import AGAINST, LEAST_INK, listed
+from inkshield.writers.signatures.calibration import FEWEST_TO_NAME, load_calibration
+from inkshield.writers.signatures.movement import has_timing
+from inkshield.writers.signatures.references import References
 
 if TYPE_CHECKING:
     from inkshield.writers.model import WriterModel
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
 ODD_FILES = -1.0  # the log10 ratio between two parts of a set from which down they are two hands
 ODD_WITHIN_A_FILE = -2.0  # which is seldom by two people, and can be parted in many more ways
 MOST_UNITS = 40
+MOST_SIGNATURES = 6
 
 
 def _partings(model: WriterModel, units: np.ndarray, by_file: bool) -> np.ndarray:
@@ -50,6 +54,21 @@ def odd_text(model: WriterModel, samples: Sequence[Sample], rows: np.ndarray) ->
     return list(compress(samples, lesser[labels]))
 
 
+def odd_signatures(signatures: Sequence[Sample]) -> list[Sample]:
+    """The one of the latest signatures that the others fit worst, if they point to an imitation."""
+    latest, calibration = signatures[-MOST_SIGNATURES:], load_calibration()
+    if len(latest) <= FEWEST_TO_NAME or not all(map(has_timing, latest)):
+        return []
+    regression = calibration.regression(True, len(latest) - 1)
+
+    def log10_lr(sample: Sample) -> float:
+        others = References([each for each in latest if each is not sample], timed=True)
+        return float(regression.log10_lr(others.measure(sample).terms))
+
+    ratios = [log10_lr(sample) for sample in latest]
+    return [latest[int(np.argmin(ratios))]] if min(ratios) <= AGAINST["signature"] else []
+
+
 def name_samples(some: Sequence[Sample], among: Sequence[Sample]) -> str:
     """By their files, where those are theirs alone, or else by their numbers."""
     hashes = {sample.sha256 for sample in some}
@@ -61,9 +80,7 @@ def name_samples(some: Sequence[Sample], among: Sequence[Sample]) -> str:
     return f"sample{'s' * (len(numbers) > 1)} {listed(numbers, 8)} of {len(among)}"
 
 
-def mixed_warning(name: str, samples: Sequence[Sample], odd: Collection[str]) -> str | None:
+def mixed_warning(name: str, samples: Sequence[Sample], odd: Collection[str]) -> str:
     """For a writer among whose `samples` those with the hashes `odd` don't belong."""
-    if not odd:
-        return None
     which = name_samples([sample for sample in samples if sample.sha256 in odd], samples)
     return f"{name}'s known ink may be by two people. Unlike the rest: {which}."

@@ -12,9 +12,9 @@ import numpy as np
 
 from inkshield.ink.sample import Sample
 from inkshield.writers.evidence import Kind
-from inkshield.writers.odd_samples import odd_text
+from inkshield.writers.odd_samples import odd_signatures, odd_text
 from inkshield.writers.signatures.outline import POINTS, outline
-from inkshield.writers.signatures.recognition import could_be_signature, repeated
+from inkshield.writers.signatures.recognition import could_be_signature, is_signature_sized, repeated
 
 if TYPE_CHECKING:
     from inkshield.writers.model import WriterModel
@@ -29,7 +29,7 @@ class Profile:
     description: np.ndarray  # of the text, by the model; empty if there is none
     signatures: list[str]
     outlines: np.ndarray  # of the signatures, a row each
-    odd: list[str]  # text that doesn't belong with the rest
+    odd: list[str]  # samples that don't belong with the rest
 
     @property
     def letters(self) -> float:
@@ -71,16 +71,19 @@ def is_handwriting(model: WriterModel, samples: Sequence[Sample], kind: Kind | N
 
 def build_profile(model: WriterModel, samples: Sequence[Sample], chosen: Sequence[Kind | None]) -> Profile:
     """Parts signatures from text, except where the user has `chosen` a sample's kind."""
-    hashes = [sample.sha256 for sample in samples]
     signed = repeated(samples)
     if len(samples) <= 2 and not signed.any() and not is_writing(model, model.describe(samples).sum(0)):
         signed = np.array([could_be_signature(sample) for sample in samples])  # a flourish, so far alone
     signed = np.array(
         [kind == "signature" if kind else found for kind, found in zip(chosen, signed, strict=True)]
     )
-    outlines = np.array([outline(sample) for sample in compress(samples, signed)]).reshape(-1, POINTS)
-    description, odd = np.zeros(0, np.float32), []
-    if text := list(compress(samples, ~signed)):
+    signatures, text = list(compress(samples, signed)), list(compress(samples, ~signed))
+    description, odd = np.zeros(0, np.float32), odd_signatures(signatures)
+    if text:
         rows = model.describe(text)
-        description, odd = rows.sum(0), [sample.sha256 for sample in odd_text(model, text, rows)]
-    return Profile(description, list(compress(hashes, signed)), outlines, odd)
+        description = rows.sum(0)
+        odd += odd_text(model, text, rows)
+    if len(text) == 1 and len(signatures) > 1 and not any(chosen) and is_signature_sized(text[0]):
+        odd += text  # more likely someone else's signature than a word of text
+    outlines = np.array([outline(sample) for sample in signatures]).reshape(-1, POINTS)
+    return Profile(description, [each.sha256 for each in signatures], outlines, [each.sha256 for each in odd])

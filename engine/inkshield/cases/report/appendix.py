@@ -27,7 +27,8 @@ TEXT_METHOD = (
 )
 HASHES = (
     "Each file's SHA-256 is that of its original bytes, as sha256sum gives it. The case keeps those bytes, "
-    "and each exhibit's were checked against its hash for this report."
+    "and each exhibit's were checked against its hash for this report. Ink in another program's file is "
+    "assumed to be by stylus."
 )
 
 
@@ -74,7 +75,7 @@ def closing(case: Case, items: Sequence[Reported]) -> Section:
     details, model, kinds = case.details(), case.library.model, {item.result.kind for item in items}
     parts = [tag("h2", "Method"), tag("p", f"{case.method}.")]
     if "text" in kinds:
-        weights = small(f"SHA-256 of the network: {model.sha256}", element="span")
+        weights = small(f"SHA-256 of the text model: {model.sha256}", element="span")
         parts.append(tag("p", tag("b", "Text."), TEXT_METHOD.format(model.calibration.writers), weights))
     if "signature" in kinds:
         parts.append(tag("p", tag("b", "Signatures."), SIGNATURE_METHOD))

@@ -79,10 +79,11 @@ def reported(
         theirs = f"{writer}'s" if writer else "any that is enrolled"
         return Reported(exhibit, findings, samples, None, f"It is quite another signature than {theirs}.")
     own = specimens(candidate.name)
+    known = compared_ink(own, result, candidate)
     ratio = Ratio(
         candidate,
-        compared_ink(own, result, candidate),
-        candidate.kind == "text" and any(each.odd for each in own),
+        known,
+        any(each.odd and each.sample in known for each in own),
         not writer and findings[-1].compared > 1,
         error_rates(result, candidate, case.library.model),
     )

@@ -15,7 +15,8 @@ TEXT_LIMIT = (
 )
 SIGNATURE_LIMIT = (
     "The signature method was tested on few signers, and on one tablet. A better forger than theirs may "
-    "succeed more often. A signer who is ill, hurried or disguising may be taken for a forger."
+    "succeed more often. A signer who is ill, hurried or disguising may be taken for a forger. A replay of "
+    "a genuine signature that is not among the known ones would pass as genuine."
 )
 # Each applies if its value is true.
 Weaknesses = dict[str, object]

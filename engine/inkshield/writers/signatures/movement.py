@@ -9,12 +9,14 @@ from scipy.interpolate import CubicSpline
 from scipy.ndimage import gaussian_filter1d
 
 from inkshield.ink.sample import PRESSURE, TIME, Sample
+from inkshield.writers.signatures.outline import without_stray_taps
 
 STEP_MS = 10.0
 LONGEST_LIFT_MS = 300.0  # a longer one is shortened to this
 MOST_STEPS = 1500  # bounds the work on a very slow signature
 UNTIMED_STEPS = 12  # to a path as long as the signature's size
 CLOCK_SMOOTHING_MS = 40
+GAPS_MS = (0.2, 200)  # between points; outside these, the times are in some other unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +31,11 @@ class Movement:
 
 
 def has_timing(sample: Sample) -> bool:
-    """Whether the sample has a clock that runs within its strokes."""
+    """Whether the sample has a clock that runs within its strokes, at a rate that a pen could have."""
     if not sample.has(TIME):
         return False
     gaps = np.delete(np.diff(sample.points[:, TIME]), sample.lengths.cumsum()[:-1] - 1)
-    return bool(len(gaps) and (gaps > 0).mean() > 0.1)
+    return bool(len(gaps) and (gaps > 0).mean() > 0.1 and GAPS_MS[0] < np.median(gaps[gaps > 0]) < GAPS_MS[1])
 
 
 def _on_clock(times: np.ndarray, z: np.ndarray, wanted: np.ndarray) -> np.ndarray:
@@ -72,6 +74,7 @@ def _clock(sample: Sample, z: np.ndarray, timed: bool) -> np.ndarray:
 
 
 def movement(sample: Sample, timed: bool) -> Movement:
+    sample, skipped = without_stray_taps(sample)
     z = sample.points[:, 0] + 1j * sample.points[:, 1]
     starts, ends = sample.lengths.cumsum() - sample.lengths, sample.lengths.cumsum()
     down = np.ones(len(z) - 1)
@@ -93,7 +96,7 @@ def movement(sample: Sample, timed: bool) -> Movement:
     return Movement(
         gaussian_filter1d(path, 1, mode="nearest"),
         gaussian_filter1d(np.gradient(in_air) / (steps[1] or 1), 1),
-        np.interp(steps, clock, np.arange(len(z))),
+        skipped + np.interp(steps, clock, np.arange(len(z))),
         pressure,
         max(STEP_MS, float(np.diff(clock) @ down) * STEP_MS),
     )

@@ -11,12 +11,32 @@ import numpy as np
 from dtaidistance import dtw_cc
 from scipy.ndimage import gaussian_filter1d
 
-from inkshield.ink.sample import Sample
+from inkshield.ink.sample import TIME, Sample
 
 POINTS = 128
+STRAY_DISTANCE = 0.5  # of the ink's size
+STRAY_MS = 2000
 REPEATED = 0.38  # the `Fit.distance` within which one writer wrote one thing twice
 ALIKE = 0.45  # and within which it is the same thing, whoever wrote it
 COPIED = 0.016  # the `copy_gap` within which one is a copy: people don't repeat themselves so closely
+
+
+def without_stray_taps(sample: Sample) -> tuple[Sample, int]:
+    """Drops a first or last dot far from the rest in place or time, and counts the points cut in front."""
+    if len(sample.lengths) < 2:
+        return sample, 0
+    points, lengths, skipped = sample.points, sample.lengths, 0
+    for first in (True, False):
+        cut = lengths[0] if first else len(points) - lengths[-1]
+        tap, rest = (points[:cut], points[cut:])[:: 1 if first else -1]
+        if len(lengths) < 2 or np.ptp(tap[:, :2], axis=0).max() > 0.02 * (
+            size := np.ptp(rest[:, :2], axis=0).max()
+        ):
+            continue
+        outside = np.maximum(rest[:, :2].min(0) - tap[0, :2], tap[0, :2] - rest[:, :2].max(0)).max()
+        if outside > STRAY_DISTANCE * size or points[cut, TIME] - points[cut - 1, TIME] > STRAY_MS:
+            points, lengths, skipped = (rest, lengths[1:], cut) if first else (rest, lengths[:-1], skipped)
+    return Sample(points, lengths) if points is not sample.points else sample, int(skipped)
 
 
 def outline(sample: Sample, points: int = POINTS, lifts: bool = True) -> np.ndarray:
@@ -24,6 +44,7 @@ def outline(sample: Sample, points: int = POINTS, lifts: bool = True) -> np.ndar
 
     Without `lifts`, each stroke starts where the last one ended.
     """
+    sample = without_stray_taps(sample)[0]
     moves = np.diff(sample.points[:, 0] + 1j * sample.points[:, 1])
     moves[sample.lengths.cumsum()[:-1] - 1] *= lifts
     z, along = (np.concatenate([[0], np.cumsum(each)]) for each in (moves, abs(moves)))
