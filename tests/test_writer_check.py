@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inkshield import InkShieldError, Sample
+from inkshield.writers.calibration import Circumstances
+from inkshield.writers.cmae import EMBEDDED
 from inkshield.writers.evidence import ratio_text, wording
-from inkshield.writers.features import shape_features
 from inkshield.writers.model import load_model
 
 
@@ -165,9 +166,10 @@ def test_more_enrolled_writers_only_raise_the_bar(ratios, more):
     assert calibration.lead(larger) < calibration.lead(np.array(ratios)) <= max(ratios) - 1 + 1e-9
 
 
-@given(st.floats(0.5, 1000), st.floats(0.5, 1000))
-def test_a_higher_score_is_never_weaker_evidence(questioned, known):
-    assert (np.diff(load_model().calibration.log10_lr(np.linspace(-1, 1, 50), questioned, known)) >= 0).all()
+@given(st.floats(0.5, 1000), st.floats(0.5, 1000), *[st.floats(0, 1)] * 4)
+def test_a_higher_score_is_never_weaker_evidence(questioned, known, running, unlike, noise, doubt):
+    circumstances = Circumstances(questioned, known, running, unlike, (noise, 0.01), doubt)
+    assert (np.diff(load_model().calibration.log10_lr(np.linspace(-1, 1, 50), circumstances)) >= 0).all()
 
 
 @given(
@@ -175,7 +177,7 @@ def test_a_higher_score_is_never_weaker_evidence(questioned, known):
 )
 def test_any_path_gives_finite_features_of_bounded_length(strokes):
     sample = Sample.of(strokes)
-    features = shape_features(sample.points[:, :2], sample.lengths)
+    features = EMBEDDED.features(sample.points, sample.lengths)
     assert np.isfinite(features).all()
     assert 1 <= len(features) <= 15 * len(sample.points)
 

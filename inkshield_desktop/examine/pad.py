@@ -269,6 +269,8 @@ class Pad(QWidget):
             painter.drawPixmap(0, 0, self._sheet())
             painter.setPen(theme.colour("muted"))
             corner = Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignRight
+            painter.setBackground(theme.colour("surface"))
+            painter.setBackgroundMode(Qt.BGMode.OpaqueMode)  # so that no rule strikes it out
             painter.drawText(self.rect().adjusted(14, 0, -14, -4), corner, self.seen)
             if not (self._strokes or self._writing):
                 painter.drawText(

@@ -56,7 +56,8 @@ def bench(
         list[str] | None,
         typer.Argument(
             help="Any of encoders, mimicry, pages, writers (these four by default), "
-            "generators, samples, parts, sweeps, signatures, amounts, ablations, speed and one-dm."
+            "generators, samples, parts, sweeps, signatures, amounts, ablations, "
+            "pen-baselines, writer-speed, speed and one-dm."
         ),
     ] = None,
     data: Data = DEFAULT_DATA,

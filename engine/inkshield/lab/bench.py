@@ -13,8 +13,9 @@ from inkshield.lab.bench_pages import bench_pages
 from inkshield.lab.bench_samples import bench_samples
 from inkshield.lab.bench_speed import bench_speed
 from inkshield.lab.bench_sweeps import bench_parts, bench_sweeps
-from inkshield.lab.benchmarks.cmae_parts import bench_ablations, bench_amounts
+from inkshield.lab.benchmarks.cmae_parts import bench_ablations, bench_amounts, bench_pen_baselines
 from inkshield.lab.benchmarks.signatures import bench_signatures
+from inkshield.lab.benchmarks.writer_speed import bench_writer_speed
 from inkshield.lab.benchmarks.writers import bench_writers
 from inkshield.lab.tables import Bench
 
@@ -28,8 +29,10 @@ BENCHMARKS: dict[str, Callable[[Bench], str]] = {
     "pages": bench_pages,
     "writers": bench_writers,
     "signatures": bench_signatures,
+    "writer-speed": bench_writer_speed,
     "amounts": bench_amounts,
     "ablations": bench_ablations,
+    "pen-baselines": bench_pen_baselines,
     "speed": bench_speed,
     "one-dm": bench_one_dm,
 }

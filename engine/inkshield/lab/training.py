@@ -11,17 +11,15 @@ from typing import TypeVar
 import torch
 
 from inkshield.errors import InkShieldError
-from inkshield.lab.benchmarks.writers import write_validation
-from inkshield.lab.data.pens import read_groups
 from inkshield.lab.data.signatures import read_signers
 from inkshield.lab.decoy_pool import write_decoy_pool, write_decoy_words
 from inkshield.lab.fit import Schedule
 from inkshield.lab.held_out import find_weights
 from inkshield.lab.inking import inked_words
 from inkshield.lab.stock import Stock
-from inkshield.lab.train.calibrate import calibrate_cmae
-from inkshield.lab.train.cmae import CMAE_RECIPES, CmaeRecipe, train_cmae
+from inkshield.lab.train.cmae import CMAE_RECIPES, CmaeRecipe
 from inkshield.lab.train.signatures import calibrate_signatures
+from inkshield.lab.train.writer_model import train_writer_model
 from inkshield.lab.train_autoencoder import SCHEDULE, train_autoencoder
 from inkshield.lab.train_encoders import RECIPES, Recipe, train_encoder
 from inkshield.lab.train_evaluators import EVALUATOR_RECIPES, EvaluatorRecipe, train_evaluator
@@ -30,7 +28,6 @@ from inkshield.lab.words import Word, read_split, read_words
 from inkshield.mimicry.autoencoder import Autoencoder
 from inkshield.mimicry.embedded import CHECKER, SURROGATES
 from inkshield.weights import save_weights
-from inkshield.writers.model import load_cmae
 
 AnyRecipe = TypeVar("AnyRecipe", Recipe, CmaeRecipe, GeneratorRecipe, EvaluatorRecipe)
 
@@ -92,15 +89,8 @@ class Trainer:
             self._save(name, denoiser)
             self._save(recipe.encoder, encoder)
         else:
-            groups = read_groups(self.data, "train")
-            self._save(
-                name, train_cmae(self._lasting(CMAE_RECIPES[name]), groups, checkpoint, self.device, log)
-            )
-        if name == "cmae":
-            log("calibration")  # of the weights as saved, in half precision
-            calibration = calibrate_cmae(load_cmae(target), read_groups(self.data, "val"), log)
-            calibration.save(self.folder / "cmae.calibration.json")
-            write_validation(self.data, self.folder)
+            pen_recipe = self._lasting(CMAE_RECIPES[name])
+            train_writer_model(name, pen_recipe, self.data, self.folder, self.device, log)
 
 
 def train_models(

@@ -1,4 +1,4 @@
-"""From a score and the amounts of ink behind it to a likelihood ratio, and from ratios to a name."""
+"""From a score and its circumstances to a likelihood ratio, and from ratios to a name."""
 
 from __future__ import annotations
 
@@ -12,18 +12,44 @@ import numpy as np
 from inkshield.files import atomic_write
 
 SCORE_BINS = np.linspace(-0.6, 1, 33)
+HALF_INK = 12.0  # letters, of which half is the hand and half is chance
+NOISY = 0.06  # steps of the path
+LEAST_NAMING = 10  # weak support names no one
 RIVAL_MARGIN = 3  # how many times the best must outweigh all other enrolled writers together
 
 
-def reliability(questioned: np.ndarray | float, known: np.ndarray | float, half_ink: float) -> np.ndarray:
+def reliability(questioned: np.ndarray | float, known: np.ndarray | float) -> np.ndarray:
     """From 0 to 1: how much of two amounts of ink, in letters, is the hand rather than chance."""
-    return np.sqrt(questioned / (questioned + half_ink) * known / (known + half_ink))
+    return np.sqrt(questioned / (questioned + HALF_INK) * known / (known + HALF_INK))
 
 
-def design(scores: np.ndarray, reliable: np.ndarray) -> np.ndarray:
-    """The terms of the regression. The score's slope and its break-even point both move with the ink."""
-    stretched = np.arctanh(np.clip(scores, -0.99, 0.99))
-    return np.stack(np.broadcast_arrays(stretched, stretched * reliable, reliable, reliable**2, 1.0), -1)
+@dataclass(frozen=True, eq=False)
+class Circumstances:
+    """What bears on the worth of a score. The arrays broadcast to (questioned, known)."""
+
+    questioned: np.ndarray  # letters
+    known: np.ndarray
+    running: np.ndarray  # from 0 to 1: how far both are running text, and not single characters
+    unlike: np.ndarray  # from 0 to 1: how far their content differs
+    noises: tuple[np.ndarray, np.ndarray]  # of each recording, in steps of the path
+    doubt: np.ndarray  # from 0 to 1: about which way is up
+
+    @property
+    def reliable(self) -> np.ndarray:
+        return reliability(self.questioned, self.known)
+
+    def terms(self) -> np.ndarray:
+        """(questioned, known, terms). Each is bounded, so that odd ink can't drive a ratio far."""
+        reliable = self.reliable
+        first, second = (np.tanh(noise / NOISY) for noise in self.noises)
+        terms = [np.ones(1), reliable, reliable**2, self.running, self.unlike, self.unlike * reliable]
+        return np.stack(
+            np.broadcast_arrays(*terms, np.minimum(first, second), abs(first - second), self.doubt), -1
+        )
+
+
+def stretched(scores: np.ndarray) -> np.ndarray:
+    return np.arctanh(np.clip(scores, -0.99, 0.99))
 
 
 @dataclass(frozen=True)
@@ -38,11 +64,13 @@ class Band:
 @dataclass(frozen=True)
 class Calibration:
     writers: int  # unseen in training, on whom it was fitted
-    discriminator_share: float  # of the score; the rest is the cosine
-    half_ink: float
-    weights: list[float]
-    naming: float  # the log10 ratio that names the only enrolled writer
-    growth: float  # how much more it takes for each tenfold of enrolled writers
+    # Both are weights on `Circumstances.terms`. The ratio is exp(slope) times the score's excess over even.
+    slope: list[float]
+    even: list[float]
+    caution_for: float  # what log ratios above 0 are divided by, since a tablet may be unlike any seen
+    caution_against: float  # and those below
+    naming: float  # log10 of a stranger's weight against the only enrolled writer, beyond `LEAST_NAMING`
+    growth: float  # how much that rises for each tenfold of enrolled writers
     bands: list[Band]
 
     @property
@@ -50,11 +78,12 @@ class Calibration:
         """N writers can't show that a hand is rarer than one in N."""
         return math.log10(self.writers)
 
-    def log10_lr(
-        self, scores: np.ndarray, questioned: np.ndarray | float, known: np.ndarray | float
-    ) -> np.ndarray:
+    def log10_lr(self, scores: np.ndarray, circumstances: Circumstances, cautious: bool = True) -> np.ndarray:
         """Unbounded: for deciding. Ratios are clipped to `bound` before anyone sees them."""
-        return design(scores, reliability(questioned, known, self.half_ink)) @ np.array(self.weights)
+        terms = circumstances.terms()
+        fitted = np.exp(terms @ self.slope) * (stretched(scores) - terms @ self.even)
+        caution = np.where(fitted > 0, self.caution_for, self.caution_against)
+        return fitted / caution if cautious else fitted
 
     def lead(self, log10_lrs: np.ndarray) -> np.ndarray:
         """By how much the best of the last axis outweighs a stranger and all rivals; from 0 up, it is named.
@@ -63,11 +92,11 @@ class Calibration:
         grows with their number.
         """
         ordered = np.sort(log10_lrs, -1)
-        stranger = 10**self.naming * ordered.shape[-1] ** self.growth
+        stranger = LEAST_NAMING + 10**self.naming * ordered.shape[-1] ** self.growth
         return ordered[..., -1] - np.log10(stranger + RIVAL_MARGIN * (10.0 ** ordered[..., :-1]).sum(-1))
 
     def band(self, questioned: float, known: float) -> Band:
-        reliable = reliability(questioned, known, self.half_ink)
+        reliable = reliability(questioned, known)
         return min(self.bands, key=lambda band: abs(band.reliability - reliable))
 
     def save(self, path: Path) -> None:

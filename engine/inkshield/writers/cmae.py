@@ -10,9 +10,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from inkshield.writers.features import PADDING, SHAPE_CHANNELS, paper_features, shape_features
+from inkshield.writers.curve import fit_curve
+from inkshield.writers.features import PADDING, SHAPE_CHANNELS, paper_features, reading_step, shape_features
+from inkshield.writers.path import even_path
 
 TEMPERATURE = 0.1
+WINDOWS_A_BATCH = 32
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class CmaeConfig:
     decoder_width: int = 256
     decoder_depth: int = 8
     embedding: int = 128
-    discriminator_depth: int = 2
+    discriminator_depth: int = 2  # 0 for none
     mask: float = 0.15
     reconstruction: float = 0.5  # Eq. 5's lambda
 
@@ -38,8 +41,12 @@ class CmaeConfig:
     def channels(self) -> int:
         return 2 if self.raw_points else SHAPE_CHANNELS
 
-    def features(self, xy: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        return paper_features(xy, lengths) if self.raw_points else shape_features(xy, lengths)
+    def features(self, points: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """Of ink that is known to be upright, as in training."""
+        if self.raw_points:
+            return paper_features(points[:, :2], lengths)
+        curve = fit_curve(points, lengths)
+        return shape_features(even_path(curve, reading_step(curve)))
 
     def pack(self, rows: Sequence[Sequence[np.ndarray]], patches: int) -> tuple[Tensor, Tensor]:
         """Lays pieces of ink along rows, a blank patch apart, and cuts off what doesn't fit.
@@ -73,7 +80,6 @@ EMBEDDED = CmaeConfig(
     expansion=2,
     decoder_width=48,
     decoder_depth=1,
-    discriminator_depth=1,
     embedding=192,
     mask=0.05,
     reconstruction=0.1,
@@ -170,19 +176,24 @@ class Decoder(nn.Module):
 
 
 class Discriminator(nn.Module):
-    """Eq. 4: transformer blocks over a pair's pooled features, then logits for different and same writer."""
+    """Eq. 4: transformer blocks over two inks' features end to end, so that each attends to the other."""
 
     def __init__(self, config: CmaeConfig) -> None:
         super().__init__()
         width = config.width
-        self.blocks = nn.Sequential(
-            *(Block(width, config.heads, 2) for _ in range(config.discriminator_depth))
-        )
+        self.sides = nn.Parameter(0.1 * torch.randn(2, width))  # tells a patch which ink it is in
+        self.blocks = nn.ModuleList(Block(width, config.heads, 2) for _ in range(config.discriminator_depth))
+        self.norm = nn.LayerNorm(width)
         self.out = mlp(2 * width, width, 2)
 
-    def forward(self, first: Tensor, second: Tensor) -> Tensor:
-        a, b = self.blocks(torch.stack([first, second], 1)).unbind(1)
-        return self.out(torch.cat([a * b, (a - b).abs()], 1))  # the same whichever comes first
+    def forward(self, first: Tensor, in_first: Tensor, second: Tensor, in_second: Tensor) -> Tensor:
+        """Logits (pairs, 2) for two writers and one, from features (pairs, patches, width) and masks."""
+        x = torch.cat([first + self.sides[0], second + self.sides[1]], 1)
+        allowed = torch.cat([in_first, in_second], 1)[:, None, None]
+        for block in self.blocks:
+            x = block(x, allowed)
+        a, b = map(pool, self.norm(x).split([first.shape[1], second.shape[1]], 1), (in_first, in_second))
+        return self.out(torch.cat([a * b, (a - b).abs()], 1))
 
 
 def hide(pieces: Tensor, share: float) -> Tensor:
@@ -213,13 +224,7 @@ class Cmae(nn.Module):
         self.config = config
         self.encoder, self.decoder = Encoder(config), Decoder(config)
         self.projector = mlp(config.width, 2 * config.width, config.embedding)
-        self.discriminator = Discriminator(config)
-        self.scribble = mlp(config.width, 64, 1)  # beyond the paper: the logit that ink is not writing
-        # Also beyond it: the projector overfits the training writers, so cosines are taken in this space.
-        self.whitening = nn.Linear(config.width, config.width).requires_grad_(False)
-
-    def pooled(self, patches: Tensor, pieces: Tensor) -> Tensor:
-        return pool(self.encoder(patches, pieces, pieces > 0), pieces > 0)
+        self.discriminator = Discriminator(config) if config.discriminator_depth else None
 
     def pretraining_loss(self, patches: Tensor, pieces: Tensor, writers: Tensor) -> Tensor:
         """Eq. 5."""
@@ -234,28 +239,38 @@ class Cmae(nn.Module):
         return loss
 
     @torch.no_grad()
-    def read(self, inks: Sequence[np.ndarray]) -> np.ndarray:
-        """Each ink's pooled features times its patches, then that count. Rows add up to describe a set."""
+    def read(self, inks: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """The encoder's features (patches, width) of each ink. Long ink is read in windows."""
         config, device = self.config, self.encoder.norm.weight.device
-        windows = [
-            (index, window)
-            for index, ink in enumerate(inks)
-            for window in np.array_split(ink, -(-len(ink) // config.points))
+        parted = [np.array_split(ink, -(-len(ink) // config.points)) for ink in inks]
+        windows = [window for own in parted for window in own]
+        sizes = [-(-len(window) // config.patch) for window in windows]
+        order, read = np.argsort(sizes, kind="stable"), dict[int, np.ndarray]()
+        for start in range(0, len(order), WINDOWS_A_BATCH):
+            batch = order[start : start + WINDOWS_A_BATCH]
+            patches, pieces = (
+                t.to(device) for t in config.pack([[windows[i]] for i in batch], sizes[batch[-1]])
+            )
+            features = self.encoder(patches, pieces, pieces > 0).float().cpu().numpy()
+            read |= {index: own[: sizes[index]] for index, own in zip(batch, features, strict=True)}
+        ends = np.cumsum([len(own) for own in parted])
+        return [
+            np.concatenate([read[index] for index in range(end - len(own), end)])
+            for own, end in zip(parted, ends, strict=True)
         ]
-        windows.sort(key=lambda entry: len(entry[1]))
-        sums = np.zeros((len(inks), config.width + 1), np.float32)
-        for start in range(0, len(windows), 64):
-            owners, batch = zip(*windows[start : start + 64], strict=True)
-            patches, pieces = config.pack([[window] for window in batch], -(-len(batch[-1]) // config.patch))
-            pooled = self.pooled(patches.to(device), pieces.to(device)).cpu()
-            counts = (pieces > 0).sum(1, keepdim=True)
-            np.add.at(sums, list(owners), torch.cat([pooled * counts, counts], 1).numpy())
-        return sums
-
-    def means(self, sums: np.ndarray) -> Tensor:
-        return torch.from_numpy(sums[:, :-1] / sums[:, -1:]).to(self.encoder.norm.weight)
 
     @torch.no_grad()
-    def project(self, sums: np.ndarray) -> np.ndarray:
-        """Unit vectors for rows of `read`, or for sums of its rows."""
-        return F.normalize(self.whitening(self.means(sums)), dim=1).cpu().numpy()
+    def judge(self, questioned: np.ndarray, known: np.ndarray) -> float:
+        """The discriminator's log odds of one writer, for two results of `read`, averaged over windows."""
+        assert self.discriminator
+        most, weight = self.config.points // self.config.patch, self.encoder.norm.weight
+        first, second = (
+            [torch.from_numpy(part).to(weight)[None] for part in np.array_split(ink, -(-len(ink) // size))]
+            for ink, size in ((questioned, most), (known, 3 * most))
+        )
+        logits = [
+            self.discriminator(a, a.new_ones(a.shape[:2]).bool(), b, b.new_ones(b.shape[:2]).bool())
+            for a in first
+            for b in second
+        ]
+        return float(torch.cat(logits).diff().mean())

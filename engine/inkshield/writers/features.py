@@ -1,29 +1,35 @@
 """What the encoder sees of a trajectory.
 
 The embedded model reads the path at even steps of its length, in units of the writing's own size, with speed
-taken from the spacing of the points relative to its mean. So position, size, sampling rate, repeated points,
-timestamps and pressure all drop out.
+relative to its mean. So position, size, sampling rate, repeated points and pressure all drop out.
 """
 
 from __future__ import annotations
 
 import numpy as np
 
-from inkshield.writers.path import even_path
+from inkshield.writers.curve import Curve, Spreads
 
+STEP = 0.3  # in units of the strokes' vertical spread
 STEPS_A_LETTER = 18
+DOT = 0.15  # steps; a shorter stroke fades to having no direction or speed
 SHAPE_CHANNELS = 12
 SPEED_CHANNELS = slice(4, 6)
 GAP_CHANNEL = 7
 PEN_UP, PEN_DOWN, PADDING = (-0.01, 0.0), (-0.01, -0.01), (0.0, -0.01)
 
 
-def shape_features(xy: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+def reading_step(curve: Curve) -> float:
+    """The step at which the encoder reads an upright curve."""
+    return STEP * Spreads.of(curve).vertical_size
+
+
+def shape_features(path: Curve) -> np.ndarray:
     """(steps, 12): direction, turn, speed and its change, pen lift and jump, local position, step length."""
-    z, places, stroke = even_path(xy, lengths)
+    z, places, stroke = path.z, path.time, path.stroke
     delta, lifted = z[1:] - z[:-1], stroke[1:] != stroke[:-1]
     span = abs(delta)
-    moving = ~lifted & (span > 1e-6)
+    moving = ~lifted * np.minimum(1, span / DOT) ** 2
     direction = delta * moving / (span + 1e-9)
     turn = direction[1:] * direction[:-1].conj()
     speed = np.log((span + 0.1) / (places[1:] - places[:-1] + 1e-3))
@@ -43,11 +49,6 @@ def shape_features(xy: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     features[:, 9], features[:, 10] = (position - around).real / 4, (position - around).imag / 4
     features[:, 11] = span * moving
     return features
-
-
-def letters_in(features: np.ndarray) -> float:
-    """The amount of ink in `shape_features`, as a rough number of small letters."""
-    return float(features[:, 11].sum()) / STEPS_A_LETTER
 
 
 def paper_features(xy: np.ndarray, lengths: np.ndarray) -> np.ndarray:

@@ -19,7 +19,6 @@ from inkshield.writers.evidence import (
     listed,
     wording,
 )
-from inkshield.writers.path import grid_steps
 from inkshield.writers.profiles import is_writing
 
 if TYPE_CHECKING:
@@ -27,8 +26,6 @@ if TYPE_CHECKING:
 
 # No mouse ink was there to calibrate on, and hands differ less through a mouse.
 MOUSE_DISCOUNT = 0.5
-# With fewer device units than this along a letter, rounding hides the hand and lowers true scores.
-COARSEST_LETTER = 50
 MOUSE_CAUTION = "This is mouse ink. Its ratios are discounted, and were never validated."
 
 
@@ -100,7 +97,4 @@ def weigh(
     ]
     rest = [Candidate(name) for name in names if name not in known]
     verdict, reason = _conclude(letters, compared, rest, bool(model.calibration.lead(ratios) >= 0))
-    steps = sum(grid_steps(each.points[:, :2], each.lengths) for each in samples)
-    if verdict == "none" and steps < COARSEST_LETTER * letters:
-        verdict, reason = "inconclusive", "The ink is too coarse to rule anyone out. Write larger."
     return Identification(verdict, reason, compared + rest, letters, tool, cautions)

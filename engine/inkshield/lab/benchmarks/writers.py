@@ -1,200 +1,235 @@
-"""The writer check on unseen writers, beside a hand-crafted baseline."""
+"""The writer check on unseen writers: whom it finds, how it errs, and how it stands a faulty recording."""
 
 from __future__ import annotations
 
 import json
-from functools import cache
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from inkshield.lab.data.pens import Group, read_groups
+from inkshield.lab.data.pens import SETS, TEST_ONLY_SETS, Ink, read_groups
+from inkshield.lab.data.recordings import CLEAN, CONDITIONS
 from inkshield.lab.data.scribbles import KINDS, scribble
-from inkshield.lab.metrics.pen_trials import (
-    BASELINE,
-    Described,
-    Draw,
-    Method,
-    cllr,
-    cmae_method,
-    impostors,
-    rank_1,
-)
+from inkshield.lab.metrics.pen_errors import Outcomes, check_draws
+from inkshield.lab.metrics.pen_trials import Task, Trials, cmae_method, impostors, rank_1
+from inkshield.lab.models.pen_histograms import HISTOGRAMS
 from inkshield.lab.tables import Bench, markdown, percent
-from inkshield.lab.train.calibrate import calibrate, strangers_named
-from inkshield.writers.calibration import Calibration
-from inkshield.writers.evidence import LEAST_INK
-from inkshield.writers.model import WriterModel, describe_ink, load_model
+from inkshield.writers.model import WriterModel, load_model
 
-DRAWS = 100
-# The data set, the kind of sample, how many are questioned and known, and a limit on points.
+RANK_DRAWS, CHECK_DRAWS = 100, 24
+LINE = Task("line", 1, 3, "iam-ondb", questions=8)
+WORDS = Task("word", 5, 20, "unipen", questions=3)
+CHARACTERS = Task("character", 5, 20, "digilets", questions=6)
+LETTER = Task("character", 1, 3, "digilets", "each", questions=26)
+FINGER = Task("character", 10, 20, "e-biodigit")
 RANK_TASKS = {
-    "IAM-OnDB, one line against one, at most 800 points": ("iam-ondb", "line", 1, 1, 800),
-    "UNIPEN words on unseen devices, 5 against 20": ("unipen", "word", 5, 20, None),
-    "DigiLeTs, 5 characters against 20": ("digilets", "character", 5, 20, None),
-    "Finger digits from another sitting, 10 against 20": ("e-biodigit", "character", 10, 20, None),
+    "IAM-OnDB, one line against one, at most 800 points": Task(
+        "line", 1, 1, "iam-ondb", most_points=800, questions=25
+    ),
+    "UNIPEN words on unseen devices, 5 against 20": WORDS,
+    "DigiLeTs, 5 characters against 20": replace(CHARACTERS, questions=20),
+    "DigiLeTs, one small letter against three of each": LETTER,
+    "Finger digits from another sitting, 10 against 20": FINGER,
+    "UJI, 5 characters against the other sitting, among 11": Task("character", 5, 30, "uji-v1", questions=20),
 }
-PAIR_TASKS = {"Chinese": "chinese-107", "Latin": "digilets"}
-
-
-class Trials:
-    """One method on one split. Each group is described once."""
-
-    def __init__(self, groups: list[Group], method: Method) -> None:
-        self.groups, self.method = groups, method
-        self.described = cache(lambda group, most_points: Described.of(group, method, most_points))
-
-    def draws(
-        self,
-        dataset: str,
-        kind: str,
-        questioned: int,
-        known: int,
-        most_points: int | None = None,
-        writers: int = 20,
-    ) -> list[list[Draw]]:
-        """For each device that has a full draw of writers, or for the fullest if none has."""
-        groups = [group for group in self.groups if (group.dataset, group.kind) == (dataset, kind)]
-        fewest = min(20, max(len(group.writers) for group in groups))
-        return [
-            list(self.described(group, most_points).draws(self.method, questioned, known, DRAWS, writers))
-            for group in groups
-            if len(group.writers) >= fewest
-        ]
-
-    def rank_1(self, *task: str | int | None) -> float:
-        return float(np.mean([rank_1(draws) for draws in self.draws(*task)]))  # type: ignore[arg-type]
-
-    def writers(self, dataset: str, kind: str) -> int:
-        return sum(
-            len(group.writers) for group in self.groups if (group.dataset, group.kind) == (dataset, kind)
-        )
-
-    def pairs(self, dataset: str) -> tuple[np.ndarray, np.ndarray]:
-        """Scores of the same writer and of different ones, for two characters from each of 20."""
-        (draws,) = self.draws(dataset, "character", 1, 1)
-        return np.concatenate([d.scores.diagonal() for d in draws]), np.concatenate(
-            [impostors(d.scores).ravel() for d in draws]
-        )
-
-
-def pair_figures(tuning: Trials, test: Trials, dataset: str) -> str:
-    """Accuracy, precision and recall, at the threshold with the best F1 on validation writers."""
-
-    def figures(same: np.ndarray, different: np.ndarray, threshold: float) -> tuple[float, float, float]:
-        hits, false_alarms = (same >= threshold).mean(), (different >= threshold).mean()
-        # Of 20 x 20 pairs, 20 are of one writer.
-        return (hits + 19 * (1 - false_alarms)) / 20, hits / max(hits + 19 * false_alarms, 1e-9), hits
-
-    same, different = tuning.pairs(dataset)
-    tried = {t: figures(same, different, t) for t in np.quantile(same, np.linspace(0.02, 0.98, 49))}
-    best = max(tried, key=lambda t: tried[t][1] * tried[t][2] / (tried[t][1] + tried[t][2] + 1e-9))
-    return " / ".join(map(percent, figures(*test.pairs(dataset), best)))
-
-
-def open_set(calibration: Calibration, draws: list[Draw]) -> tuple[float, float, float]:
-    """The shares of strangers named and of enrolled writers matched, and the Cllr of the bounded ratios."""
-    ratios = [calibration.log10_lr(*draw) for draw in draws]
-    matched = [
-        (own.argmax(1) == np.arange(len(own)))
-        & (calibration.lead(own) >= 0)
-        & (draw.questioned[:, 0] >= LEAST_INK)
-        for own, draw in zip(ratios, draws, strict=True)
-    ]
-    bounded = [own.clip(-calibration.bound, calibration.bound) for own in ratios]
-    cost = cllr(
-        np.concatenate([b.diagonal() for b in bounded]),
-        np.concatenate([impostors(b).ravel() for b in bounded]),
-    )
-    return strangers_named(calibration, draws, 20), float(np.concatenate(matched).mean()), cost
-
-
-OPEN_TASKS = {
-    "IAM-OnDB, a line against three": ("iam-ondb", "line", 1, 3),
-    "IAM-OnDB, three lines against five": ("iam-ondb", "line", 3, 5),
-    "UNIPEN, 5 words against 20": ("unipen", "word", 5, 20),
-    "Finger digits from another sitting, 10 against 20": ("e-biodigit", "character", 10, 20),
+PAIR_TASKS = {
+    script: Task("character", 1, 1, dataset, questions=20)
+    for script, dataset in (("Chinese", "chinese-107"), ("Latin", "digilets"))
 }
+AMOUNT_TASKS = {
+    "one small letter against three of each": LETTER,
+    "5 characters against 20": CHARACTERS,
+    "20 characters against 40": Task("character", 20, 40, "digilets", questions=4),
+    "20 capitals or digits against 20 small letters": Task(
+        "character", 20, 20, "digilets", "unlike", questions=4
+    ),
+    "10 finger digits against 20": FINGER,
+    "a word against 20": Task("word", 1, 20, "unipen"),
+    "5 words against 20": WORDS,
+    "a line against one": replace(LINE, known=1),
+    "a line against three": LINE,
+    "three lines against five": replace(LINE, questioned=3, known=5),
+    "a page against a page, of 7 lines": replace(LINE, questioned=7, known=7),
+    "12 lines against 12": replace(LINE, questioned=12, known=12),
+}
+CONDITION_TASKS = {"a line": LINE, "5 words": WORDS, "5 characters": CHARACTERS}
+INVISIBLE = ("turned 0.1°", "jitter")
 
-
-def figures(tuning: Trials, test: Trials, calibration: Calibration) -> dict[tuple[str, int], str]:
-    """By measure and number of writers."""
-    found = {
-        (f"{name}: rank-1 %", test.writers(*task[:2])): percent(test.rank_1(*task))
-        for name, task in RANK_TASKS.items()
-    }
-    for script, dataset in PAIR_TASKS.items():
-        name = f"{script} single-character pairs: accuracy / precision / recall %"
-        found[name, test.writers(dataset, "character")] = pair_figures(tuning, test, dataset)
-    for name, task in OPEN_TASKS.items():
-        named, matched, cost = open_set(calibration, [draw for draws in test.draws(*task) for draw in draws])
-        key = f"{name}: strangers named % / enrolled matched % / Cllr", test.writers(*task[:2])
-        found[key] = f"{percent(named)} / {percent(matched)} / {cost:.2f}"
-    return found
+Rows = list[dict[str, str]]
 
 
 def model_trials(model: WriterModel, data: Path, split: str) -> Trials:
-    return Trials(read_groups(data, split), cmae_method(model.network, model.calibration.discriminator_share))
+    groups = read_groups(data, split, SETS + TEST_ONLY_SETS)
+    return Trials(groups, cmae_method(model.network, model.scorer))
 
 
-def write_validation(data: Path, folder: Path) -> None:
-    """The figures that case reports quote, beside the weights that they belong to."""
-    model = load_model(folder)
-    found = figures(model_trials(model, data, "val"), model_trials(model, data, "test"), model.calibration)
-    rows = [
-        {"Measure": name, "Writers": str(count), "Result": value} for (name, count), value in found.items()
-    ]
-    (folder / "cmae.validation.json").write_text(
-        json.dumps({"sha256": model.sha256, "rows": rows}, indent=1) + "\n"
-    )
+def _pair_figures(same: np.ndarray, different: np.ndarray, threshold: float) -> tuple[float, float, float]:
+    hits, false_alarms = (same >= threshold).mean(), (different >= threshold).mean()
+    # Of 20 x 20 pairs, 20 are of one writer.
+    return (hits + 19 * (1 - false_alarms)) / 20, hits / max(hits + 19 * false_alarms, 1e-9), hits
+
+
+def pair_figures(tuning: Trials, test: Trials, task: Task) -> str:
+    """Accuracy, precision and recall, at the threshold with the best F1 on validation writers."""
+
+    def pairs(trials: Trials) -> tuple[np.ndarray, np.ndarray]:
+        scores = trials.scores(task, RANK_DRAWS)
+        return np.concatenate([own.diagonal() for own in scores]), np.concatenate(
+            [impostors(own).ravel() for own in scores]
+        )
+
+    same, different = pairs(tuning)
+    tried = {t: _pair_figures(same, different, t) for t in np.quantile(same, np.linspace(0.02, 0.98, 49))}
+    best = max(tried, key=lambda t: tried[t][1] * tried[t][2] / (tried[t][1] + tried[t][2] + 1e-9))
+    return " / ".join(map(percent, _pair_figures(*pairs(test), best)))
+
+
+class WriterBench:
+    def __init__(self, model: WriterModel, data: Path, val: bool = False) -> None:
+        self.model, self.tuning = model, model_trials(model, data, "val")
+        self.trials = self.tuning if val else model_trials(model, data, "test")
+        self._outcomes: dict[tuple[Task, str], Outcomes] = {}
+
+    def outcomes(self, task: Task, condition: str = CLEAN) -> Outcomes:
+        if (key := (task, condition)) not in self._outcomes:
+            self._outcomes[key] = check_draws(self.model, self.trials.draws(task, CHECK_DRAWS, condition))
+        return self._outcomes[key]
+
+    @cached_property
+    def ranking(self) -> Rows:
+        methods = {
+            "CMAE": (self.tuning, self.trials),
+            "histograms": (Trials(self.tuning.groups, HISTOGRAMS), Trials(self.trials.groups, HISTOGRAMS)),
+        }
+        rows = [
+            {"measure": f"{name}: rank-1 %", "writers": str(writers)}
+            | {method: percent(rank_1(own.scores(task, RANK_DRAWS))) for method, (_, own) in methods.items()}
+            for name, task in RANK_TASKS.items()
+            if (writers := self.trials.writers(task))
+        ]
+        return rows + [
+            {
+                "measure": f"{name} single-character pairs: accuracy / precision / recall %",
+                "writers": str(writers),
+            }
+            | {method: pair_figures(*both, task) for method, both in methods.items()}
+            for name, task in PAIR_TASKS.items()
+            if (writers := self.trials.writers(task))
+        ]
+
+    def _amount_tasks(self) -> dict[str, Task]:
+        return {name: task for name, task in AMOUNT_TASKS.items() if self.trials.writers(task)}
+
+    def amounts(self) -> Rows:
+        rows = []
+        for name, task in self._amount_tasks().items():
+            found = self.outcomes(task)
+            shares = {
+                "true writer named %": found.named,
+                "ruled out %": found.ruled_out,
+                "stranger given 10 or more %": found.stranger_supported,
+                "stranger named %": found.stranger_named,
+                "stranger “none” %": found.stranger_none,
+            }
+            row = {"ink": name, "writers": str(self.trials.writers(task)), "checks": str(len(found.named))}
+            rows.append(row | {column: percent(own.mean()) for column, own in shares.items()})
+        return rows
+
+    def conditions(self) -> Rows:
+        def cell(task: Task, condition: str) -> str:
+            found = self.outcomes(task, condition)
+            return " / ".join(percent(own.mean()) for own in (found.first, found.named, found.ruled_out))
+
+        return [
+            {"recording": condition} | {name: cell(task, condition) for name, task in CONDITION_TASKS.items()}
+            for condition in CONDITIONS
+        ]
+
+    def invisible_changes(self) -> Rows:
+        def cell(task: Task, condition: str) -> str:
+            moved = abs(self.outcomes(task, condition).true_ratio - self.outcomes(task).true_ratio)
+            return f"{percent((moved < 0.2).mean())} / {moved.max():.2f}"
+
+        return [
+            {"change": change} | {name: cell(task, change) for name, task in CONDITION_TASKS.items()}
+            for change in INVISIBLE
+        ]
+
+    def growing_library(self) -> Rows:
+        row = {"enrolled writers": "strangers named %"}
+        for size in dict.fromkeys(min(size, self.trials.writers(LINE) - 1) for size in (1, 3, 10, 20, 1000)):
+            count = 20 * CHECK_DRAWS // (size + 1)  # about as many checks at each size
+            found = check_draws(self.model, self.trials.draws(LINE, count, writers=size + 1))
+            row[str(size)] = percent(found.stranger_named.mean())
+        return [row]
+
+    def scribbles(self) -> Rows:
+        rng = np.random.default_rng(2027)
+        drawn = [[Ink("", "", *scribble(kind, rng))] for kind in KINDS for _ in range(50)]
+        inks = {"made-up scribbles": np.concatenate(self.trials.method.describe(drawn))}
+        for task in (LETTER, AMOUNT_TASKS["a word against 20"], LINE):
+            asked = (
+                own for group in self.trials.groups_for(task) for own in self.trials.questions(group, task)
+            )
+            inks[f"one real {task.kind}"] = np.array([question.row for own in asked for question in own])
+        return [
+            {
+                "ink": name,
+                "samples": f"{len(own):,}",
+                "taken for writing %": percent(self.model.is_writing(own).mean()),
+            }
+            for name, own in inks.items()
+        ]
+
+    def tables(self) -> str:
+        tables = {
+            f"{RANK_DRAWS} draws of 20 writers from one device": self.ranking,
+            f"Verdicts, in {CHECK_DRAWS} draws a device": self.amounts(),
+            "Faulty questioned ink: true writer first / named / ruled out, %": self.conditions(),
+            "The true writer's log10 ratio: moved by under 0.2, % / the most": self.invisible_changes(),
+            "IAM-OnDB, a line against three, as the library grows": self.growing_library(),
+            "Telling writing from scribbles": self.scribbles(),
+        }
+        return "\n\n".join(markdown(title, rows) for title, rows in tables.items())
+
+    def validation(self) -> str:
+        """The figures that case reports quote, as JSON."""
+        rows = [
+            {"Measure": row["measure"], "Writers": row["writers"], "Result": row["CMAE"]}
+            for row in self.ranking
+        ]
+        errors = []
+        for name, task in self._amount_tasks().items():
+            found, writers = self.outcomes(task), self.trials.writers(task)
+            shares = {
+                "true_writer_ruled_out": found.ruled_out.mean(),
+                "true_writer_named": found.named.mean(),
+                "stranger_named": found.stranger_named.mean(),
+            }
+            errors.append(
+                {
+                    "ink": name,
+                    "tool": "touch" if task.dataset == FINGER.dataset else "stylus",
+                    "questioned_letters": round(float(found.questioned_letters.mean())),
+                    "known_letters": round(float(found.known_letters.mean())),
+                    "writers": writers,
+                    "checks": len(found.named),
+                }
+                | {key: round(float(share), 4) for key, share in shares.items()}
+            )
+            if task in (LINE, WORDS, FINGER):
+                measure = f"{name}: true writers ruled out % / named % / strangers named %"
+                rows.append(
+                    {
+                        "Measure": measure.capitalize(),
+                        "Writers": str(writers),
+                        "Result": " / ".join(map(percent, shares.values())),
+                    }
+                )
+        return json.dumps({"sha256": self.model.sha256, "rows": rows, "errors": errors}, indent=1) + "\n"
 
 
 def bench_writers(setup: Bench) -> str:
-    model = load_model(setup.weights)
-    tuning = model_trials(model, setup.data, "val")
-    test = tuning if setup.val else model_trials(model, setup.data, "test")
-    plain_tuning = Trials(tuning.groups, BASELINE)
-    plain_calibration = calibrate([plain_tuning.described(group, None) for group in tuning.groups], BASELINE)[
-        0
-    ]
-    plain = figures(plain_tuning, Trials(test.groups, BASELINE), plain_calibration)
-    rows = [
-        {"measure": key[0], "writers": str(key[1]), "CMAE": value, "histograms": plain[key]}
-        for key, value in figures(tuning, test, model.calibration).items()
-    ]
-    tables = (
-        markdown(f"{DRAWS} draws of 20 writers from one device", rows),
-        _strangers(model, test),
-        _scribbles(model, test),
-    )
-    return "\n\n".join(tables)
-
-
-def _strangers(model: WriterModel, test: Trials) -> str:
-    row = {"enrolled writers": "strangers named %"}
-    (draws,) = test.draws("iam-ondb", "line", 1, 3, writers=1000)
-    for size in dict.fromkeys(min(size, len(draws[0].scores) - 1) for size in (1, 3, 10, 20, 1000)):
-        row[str(size)] = percent(strangers_named(model.calibration, draws, size))
-    return markdown("IAM-OnDB, a line against three, as the library grows", [row])
-
-
-def _scribbles(model: WriterModel, test: Trials) -> str:
-    rng = np.random.default_rng(2027)
-    inks = {
-        "made-up scribbles": describe_ink(
-            model.network, [scribble(kind, rng) for kind in KINDS for _ in range(100)]
-        )
-    }
-    for kind in ("character", "word", "line"):
-        inks[f"one real {kind}"] = np.concatenate(
-            [rows for group in test.groups if group.kind == kind for rows in test.described(group, None).rows]
-        )
-    rows = [
-        {
-            "ink": name,
-            "samples": f"{len(own):,}",
-            "taken for writing %": percent(model.is_writing(own).mean()),
-        }
-        for name, own in inks.items()
-    ]
-    return markdown("Telling writing from scribbles", rows)
+    return WriterBench(load_model(setup.weights), setup.data, setup.val).tables()

@@ -3,71 +3,64 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from inkshield.lab.data.pens import Group, Ink
+from inkshield.lab.data.recordings import draw_faults, transformed
 from inkshield.writers.cmae import CmaeConfig
 from inkshield.writers.features import GAP_CHANNEL, SHAPE_CHANNELS, SPEED_CHANNELS
-from inkshield.writers.path import steadied
 
 SHARES = {"iam-ondb": 30, "unipen": 44, "digilets": 10, "chinese-107": 8, "ibm-ub-1": 5, "e-biodigit": 3}
 FEWEST_WRITERS = 8
 ROWS_A_WRITER = 4
 PATCHES_A_BATCH = 4096
+INVENTED = 0.25  # of a batch's writers: distorted twins of others in it
+EVENLY_SPACED = 0.07  # of rows: as a program leaves them that resamples by length
+QUARTER_LOOP = 4  # points, roughly
 ROW_PATCHES = {"character": (16, 32, 32), "word": (32, 48, 64), "line": (48, 64)}
 
 
 @dataclass(frozen=True)
 class Hand:
-    """A distortion of all of a writer's ink, which makes a new writer of them."""
+    """A distortion of all of a writer's ink. A strong one makes another writer of them."""
 
     matrix: np.ndarray  # slant and width
+    roundness: float  # x lags or leads y, which opens or closes loops
+    zones: float  # the power to which heights are raised: tall letters against small ones
     gains: np.ndarray  # on the features: how much the speed varies, and how wide the gaps are
 
     @classmethod
-    def draw(cls, rng: np.random.Generator) -> Hand:
+    def draw(cls, rng: np.random.Generator, invented: bool = False) -> Hand:
+        # An invented hand keeps clear of the real one in every trait, since they are told apart.
+        traits = rng.choice([-1, 1], 6) * rng.uniform(2, 3.5, 6) if invented else rng.normal(size=6)
+        width, slant, roundness, zones, speed, gaps = traits * (0.08, 0.1, 0.08, 0.05, 0.08, 0.08)
         gains = np.ones(SHAPE_CHANNELS, np.float32)
-        gains[SPEED_CHANNELS], gains[GAP_CHANNEL] = rng.lognormal(0, 0.08, 2)
-        return cls(np.array([[rng.lognormal(0, 0.08), rng.normal(0, 0.1)], [0, 1]]), gains)
+        gains[SPEED_CHANNELS], gains[GAP_CHANNEL] = np.exp([speed, gaps])
+        return cls(np.array([[np.exp(width), slant], [0, 1]]), roundness, np.exp(zones), gains)
+
+    def write(self, ink: Ink, rng: np.random.Generator) -> Ink:
+        """The ink as this hand might write it on another day."""
+        x, y = (ink.xy - np.median(ink.xy, 0)).astype(float).T
+        spread, ends = y.std() + 1e-6, ink.lengths.cumsum()
+        stroke = np.repeat(np.arange(len(ends)), ink.lengths)
+        places, first = np.arange(len(x)), (ends - ink.lengths)[stroke]
+        x = np.interp((places + self.roundness * QUARTER_LOOP).clip(first, ends[stroke] - 1), places, x)
+        y = y * (1 + (y / spread) ** 2) ** ((self.zones - 1) / 2)
+        day = np.eye(2) + rng.normal(0, (0.04, 0.03, 0.02, 0)).reshape(2, 2)
+        return transformed(replace(ink, xy=np.column_stack([x, y])), day @ self.matrix)
 
 
-@dataclass(frozen=True)
-class Recording:
-    """How another tablet or program might have stored a row's ink. Its writer must still be found."""
-
-    halved: bool  # at half the rate
-    grid: float  # the step of its coordinates, in the ink's vertical spread; 0 for none
-    evenly_spaced: bool
-
-    @classmethod
-    def draw(cls, rng: np.random.Generator) -> Recording:
-        return cls(rng.random() < 0.2, rng.uniform(0.02, 0.14) * (rng.random() < 0.22), rng.random() < 0.07)
-
-
-def vary(
-    ink: Ink, hand: Hand, recording: Recording, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """The ink as that hand might write it on another day."""
-    xy, lengths = ink.xy, ink.lengths
-    if len(xy) > 500 and len(lengths) > 12:  # a row has room for only part of a line
-        first = int(rng.integers(-3, len(lengths) - 7))
-        ends = np.concatenate([[0], np.cumsum(lengths)])[max(0, first) : first + 14]
-        xy, lengths = xy[ends[0] : ends[-1]], np.diff(ends)
-    if recording.halved and len(xy) > 30 * len(lengths):
-        ends = np.cumsum(lengths)
-        keep = np.arange(len(xy)) % 2 == 0
-        keep[ends - 1] = keep[ends - lengths] = True
-        xy, lengths = xy[keep], np.add.reduceat(keep.astype(int), ends - lengths)
-    z, stroke = steadied(xy, lengths)  # while the device's own grid can still be seen
-    day = np.eye(2) + rng.normal(0, (0.04, 0.03, 0.02, 0)).reshape(2, 2)
-    xy = z.view(float).reshape(-1, 2) @ (day @ hand.matrix).T
-    if recording.grid:
-        xy = np.rint(xy / (recording.grid * xy[:, 1].std() + 1e-6))
-    return xy, np.bincount(stroke)
+def _part_of_line(ink: Ink, rng: np.random.Generator) -> Ink:
+    """A row has room for only some strokes."""
+    if len(ink.xy) <= 500 or len(ink.lengths) <= 12:
+        return ink
+    first = int(rng.integers(-3, len(ink.lengths) - 7))
+    ends = np.concatenate([[0], np.cumsum(ink.lengths)])[max(0, first) : first + 14]
+    return ink.part(ends[0], ends[-1])
 
 
 class PenBatches:
@@ -87,12 +80,16 @@ class PenBatches:
 
     def _row(self, inks: list[Ink], hand: Hand, patches: int, rng: np.random.Generator) -> list[np.ndarray]:
         config, row, room = self._config, [], patches
-        recording = Recording.draw(rng)
+        faults, evenly_spaced = draw_faults(rng), rng.random() < EVENLY_SPACED
         while room > 3:
-            features = config.features(*vary(inks[rng.integers(len(inks))], hand, recording, rng))
+            ink = inks[rng.integers(len(inks))]
+            ink = hand.write(ink if config.raw_points else _part_of_line(ink, rng), rng)
+            for fault in faults:
+                ink = fault(ink, rng)
+            features = config.features(ink.points, ink.lengths)
             if not config.raw_points:
                 features *= hand.gains
-                features[:, SPEED_CHANNELS] *= not recording.evenly_spaced
+                features[:, SPEED_CHANNELS] *= not evenly_spaced
             most = min(room * config.patch, config.points)
             start = int(rng.integers(max(0, len(features) - most) + 1))
             row.append(features[start : start + most])
@@ -106,9 +103,10 @@ class PenBatches:
         config = self._config
         (_, _, kind), writers = self._groups[rng.choice(len(self._groups), p=self._chances)]
         patches = config.points // config.patch if config.raw_points else int(rng.choice(ROW_PATCHES[kind]))
-        count = min(len(writers), 32, max(8, PATCHES_A_BATCH // (patches * ROWS_A_WRITER)))
-        rows = []
-        for writer in rng.choice(len(writers), count, replace=False):
-            hand = Hand.draw(rng)
-            rows += [self._row(writers[writer], hand, patches, rng) for _ in range(ROWS_A_WRITER)]
-        return *config.pack(rows, patches), torch.arange(count).repeat_interleave(ROWS_A_WRITER)
+        count = min(32, max(8, PATCHES_A_BATCH // (patches * ROWS_A_WRITER)))
+        real = rng.choice(len(writers), min(len(writers), round(count * (1 - INVENTED))), replace=False)
+        twins = real[: round(len(real) * INVENTED / (1 - INVENTED))]
+        hands = [(writer, Hand.draw(rng)) for writer in real]
+        hands += [(writer, Hand.draw(rng, invented=True)) for writer in twins]
+        rows = [self._row(writers[w], hand, patches, rng) for w, hand in hands for _ in range(ROWS_A_WRITER)]
+        return *config.pack(rows, patches), torch.arange(len(hands)).repeat_interleave(ROWS_A_WRITER)

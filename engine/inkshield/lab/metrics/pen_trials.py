@@ -1,120 +1,203 @@
-"""Draws of questioned and known ink from writers on one device, scored by any method."""
+"""Seeded draws of questioned and known ink from writers on one device, described by any method."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from inkshield.lab.data.pens import Group, Ink
-from inkshield.mimicry.crops import unit
+from inkshield.lab.data.recordings import CLEAN, suffering
 from inkshield.writers.cmae import Cmae
-from inkshield.writers.features import letters_in, shape_features
-from inkshield.writers.model import compare, describe_ink
+from inkshield.writers.model import describe_sets
+from inkshield.writers.scoring import Scorer
 
 WRITERS_A_DRAW = 20
-MOST_SAMPLES = 120  # of a writer, to bound the time that describing takes
-Paths = Sequence[tuple[np.ndarray, np.ndarray]]
+FEWEST_WRITERS = 5
+# Of a writer, to bound the time that describing takes.
+MOST_SAMPLES = {"line": 28, "word": 40, "character": 62}
+ENROLLED_TOGETHER = 10  # words or characters
 
 
 class Method(NamedTuple):
-    describe: Callable[[Paths], np.ndarray]  # rows that add up, ending in the letters
+    describe: Callable[[Sequence[Sequence[Ink]]], list[np.ndarray]]  # for each set, rows that add up
     scores: Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-def cmae_method(network: Cmae, discriminator_share: float) -> Method:
-    return Method(
-        partial(describe_ink, network), partial(compare, network, discriminator_share=discriminator_share)
-    )
-
-
-def _histograms(paths: Paths) -> np.ndarray:
-    rows = []
-    for path in paths:
-        features = shape_features(*path)
-        down = features[features[:, 11] > 0]
-        direction = np.histogram(np.arctan2(down[:, 1], down[:, 0]), 24, (-np.pi, np.pi))[0]
-        curvature = np.histogram(np.cbrt(np.arctan2(down[:, 2] / 2, 1 - down[:, 3])), 16, (-1.47, 1.47))[0]
-        rows.append([*direction, *curvature, letters_in(features)])
-    return np.array(rows)
-
-
-def _histogram_scores(questioned: np.ndarray, known: np.ndarray) -> np.ndarray:
-    overlap = unit(np.sqrt(questioned[:, :-1])) @ unit(np.sqrt(known[:, :-1])).T
-    return 1 - 2 * np.sqrt(np.maximum(1 - overlap, 0))  # the Hellinger distance, from 1 down to -1
-
-
-BASELINE = Method(_histograms, _histogram_scores)
-
-
-class Draw(NamedTuple):
-    """Row and column i are the same writer."""
-
-    scores: np.ndarray  # (questioned, known)
-    questioned: np.ndarray  # letters, as a column
-    known: np.ndarray  # letters, as a row
-
-
-def _first_points(ink: Ink, most: int | None) -> tuple[np.ndarray, np.ndarray]:
-    lengths = np.diff(np.minimum(np.cumsum(ink.lengths), most or len(ink.xy)), prepend=0)
-    return ink.xy[:most], lengths[lengths > 0]
+def cmae_method(network: Cmae, scorer: Scorer) -> Method:
+    return Method(partial(describe_sets, network, scorer), scorer.scores)
 
 
 @dataclass(frozen=True)
-class Described:
-    """A group's samples as a method describes them, with each one's sitting."""
+class Task:
+    kind: str
+    questioned: int  # samples
+    known: int
+    dataset: str | None = None  # by default, all that have the kind
+    # "unlike" is capitals, digits and signs against small letters; "each" is a small letter against
+    # `known` of every one; "words" is characters against words.
+    content: Literal["any", "unlike", "each", "words"] = "any"
+    most_points: int | None = None
+    questions: int = 6  # different questioned sets of each writer
 
-    group: Group
-    rows: list[np.ndarray]
-    sessions: list[np.ndarray]
 
-    @classmethod
-    def of(cls, group: Group, method: Method, most_points: int | None = None) -> Described:
-        rng = np.random.default_rng(0)
-        writers = [
-            [inks[i] for i in rng.permutation(len(inks))[:MOST_SAMPLES]] for inks in group.writers.values()
+@dataclass(frozen=True, eq=False)
+class Question:
+    inks: list[Ink]
+    row: np.ndarray
+    known: list[Ink]  # that it may be checked against
+
+
+@dataclass(frozen=True, eq=False)
+class Draw:
+    """Row i of each is the same writer's."""
+
+    questioned: np.ndarray
+    known: np.ndarray
+    questioned_inks: list[list[Ink]]
+    known_inks: list[list[Ink]]
+
+
+def _apart(inks: list[Ink], count: int, rng: np.random.Generator) -> tuple[list[Ink], list[Ink]]:
+    """So many questioned samples, and the rest: from other sittings, if the writer has two."""
+    sessions = np.unique([ink.session for ink in inks], return_inverse=True)[1]
+    order = rng.permutation(len(inks))
+    asked, rest = order[:count], order[count:]
+    if sessions.max() > 0:
+        place = rng.permutation(sessions.max() + 1)[sessions]
+        order = order[np.argsort(place[order], kind="stable")]
+        last = min(place[order[count - 1]], place.max() - 1)  # leaves the known ink a sitting
+        asked, rest = order[place[order] <= last][:count], order[place[order] > last]
+    return [inks[i] for i in asked], [inks[i] for i in rest]
+
+
+def _shuffled(inks: list[Ink], rng: np.random.Generator) -> list[Ink]:
+    return [inks[i] for i in rng.permutation(len(inks))]
+
+
+def _some_of_each(inks: list[Ink], count: int) -> list[Ink]:
+    by_text: dict[str, list[Ink]] = {}
+    for ink in inks:
+        by_text.setdefault(ink.text, []).append(ink)
+    return [ink for own in by_text.values() for ink in own[:count]]
+
+
+class Trials:
+    """One method on one split. Questioned ink is described by itself, as when a user checks it."""
+
+    def __init__(self, groups: list[Group], method: Method) -> None:
+        self.groups, self.method = groups, method
+        self._enrolled: dict[tuple[Ink, int | None], np.ndarray] = {}
+        self._questions: dict[tuple[Group, Task, str], list[list[Question]]] = {}
+
+    def groups_for(self, task: Task) -> list[Group]:
+        """With a named data set: those with a full draw of writers, or the fullest if none has."""
+        groups = [g for g in self.groups if g.kind == task.kind and task.dataset in (None, g.dataset)]
+        if task.dataset and groups:
+            fewest = min(WRITERS_A_DRAW, max(len(group.writers) for group in groups))
+            groups = [group for group in groups if len(group.writers) >= fewest]
+        return [group for group in groups if len(group.writers) >= FEWEST_WRITERS]
+
+    def _pools(self, group: Group, writer: str, task: Task) -> tuple[list[Ink], list[Ink] | None]:
+        """The inks that may be questioned, and those that may be known if they are others."""
+
+        def pool(inks: list[Ink], kind: str = task.kind) -> list[Ink]:
+            return _shuffled(inks, np.random.default_rng(len(inks)))[: MOST_SAMPLES[kind]]
+
+        inks = group.writers[writer]
+        small = [ink for ink in inks if ink.text.islower()]
+        if task.content == "each":
+            return small, None
+        if task.content == "unlike":
+            return pool([ink for ink in inks if not ink.text.islower()]), pool(small)
+        if task.content == "words":
+            same_device = (g for g in self.groups if (g.device, g.kind) == (group.device, "word"))
+            return pool(inks), pool([ink for g in same_device for ink in g.writers.get(writer, [])], "word")
+        return pool(inks), None
+
+    def _described(self, sets: list[list[Ink]], task: Task, condition: str) -> list[np.ndarray]:
+        """Rows for each set. A line is a file of its own; shorter samples are recorded together."""
+        cut = [[ink.part(0, task.most_points or len(ink.xy)) for ink in inks] for inks in sets]
+        faulty = [suffering(inks, condition) for inks in cut]
+        if task.kind != "line":
+            return self.method.describe(faulty)
+        rows = iter(self.method.describe([[ink] for inks in faulty for ink in inks]))
+        return [np.concatenate([next(rows) for _ in inks]) for inks in sets]
+
+    def _enrol(self, inks: list[Ink], task: Task) -> None:
+        new = [ink for ink in dict.fromkeys(inks) if (ink, task.most_points) not in self._enrolled]
+        if new:
+            count = -(-len(new) // ENROLLED_TOGETHER)
+            sets = [new[start::count] for start in range(count)]
+            for own, rows in zip(sets, self._described(sets, task, CLEAN), strict=True):
+                self._enrolled |= {(ink, task.most_points): row for ink, row in zip(own, rows, strict=True)}
+
+    def _sum(self, inks: list[Ink], task: Task) -> np.ndarray:
+        return np.sum([self._enrolled[ink, task.most_points] for ink in inks], 0)
+
+    def _ask(self, group: Group, writer: str, task: Task, condition: str) -> list[Question]:
+        """The same questions in every condition; none if the writer has too little ink."""
+        asked, known = self._pools(group, writer, task)
+        needed = task.questioned + task.known * (known is None)
+        if len(asked) < needed or (known is not None and len(known) < task.known):
+            return []
+        rng = np.random.default_rng([task.questioned, task.known, *writer.encode()])
+        splits = [
+            _apart(asked, task.questioned, rng)
+            if known is None
+            else (_shuffled(asked, rng)[: task.questioned], known)
+            for _ in range(task.questions)
         ]
-        return cls(
-            group,
-            [method.describe([_first_points(ink, most_points) for ink in inks]) for inks in writers],
-            [np.unique([ink.session for ink in inks], return_inverse=True)[1] for inks in writers],
-        )
+        self._enrol(known or asked, task)
+        if task.kind == "line" and condition == CLEAN:  # already described, each by itself
+            return [Question(inks, self._sum(inks, task), rest) for inks, rest in splits]
+        rows = self._described([inks for inks, _ in splits], task, condition)
+        return [Question(inks, own.sum(0), rest) for (inks, rest), own in zip(splits, rows, strict=True)]
 
-    def _split(
-        self, writer: int, questioned: int, known: int, rng: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Descriptions of the two inks, from different sittings if the writer has two."""
-        sessions = self.sessions[writer]
-        order = rng.permutation(len(sessions))
-        asked, rest = order[:questioned], order[questioned:]
-        if sessions.max() > 0:
-            place = rng.permutation(sessions.max() + 1)[sessions]
-            order = order[np.argsort(place[order], kind="stable")]
-            last = min(place[order[questioned - 1]], place.max() - 1)  # leaves the known ink a sitting
-            asked, rest = (
-                order[place[order] <= last][:questioned],
-                rng.permutation(order[place[order] > last]),
-            )
-        return self.rows[writer][asked].sum(0), self.rows[writer][rest[:known]].sum(0)
+    def questions(self, group: Group, task: Task, condition: str = CLEAN) -> list[list[Question]]:
+        """For each writer who has enough ink."""
+        if (key := (group, task, condition)) not in self._questions:
+            found = [own for writer in group.writers if (own := self._ask(group, writer, task, condition))]
+            self._questions[key] = found if len(found) >= FEWEST_WRITERS else []
+        return self._questions[key]
+
+    def writers(self, task: Task) -> int:
+        return sum(len(self.questions(group, task)) for group in self.groups_for(task))
 
     def draws(
-        self, method: Method, questioned: int, known: int, count: int, writers: int = WRITERS_A_DRAW
+        self, task: Task, count: int, condition: str = CLEAN, writers: int = WRITERS_A_DRAW
     ) -> Iterator[Draw]:
-        """Seeded draws among the writers who have that many samples; none if there are under five."""
-        rng = np.random.default_rng([questioned, known])
-        able = [index for index, rows in enumerate(self.rows) if len(rows) >= questioned + known]
-        for _ in range(count if len(able) >= 5 else 0):
-            pairs = np.array(
-                [self._split(writer, questioned, known, rng) for writer in rng.permutation(able)[:writers]]
+        """So many for each device. They are the same in every condition."""
+        for group in self.groups_for(task):
+            rng, able = (
+                np.random.default_rng([task.questioned, task.known]),
+                self.questions(group, task, condition),
             )
-            yield Draw(method.scores(pairs[:, 0], pairs[:, 1]), pairs[:, 0, -1:], pairs[None, :, 1, -1])
+            for number in range(count if able else 0):
+                picked = [
+                    able[writer][number % task.questions] for writer in rng.permutation(len(able))[:writers]
+                ]
+                known = [_shuffled(question.known, rng) for question in picked]
+                known = [
+                    _some_of_each(own, task.known) if task.content == "each" else own[: task.known]
+                    for own in known
+                ]
+                yield Draw(
+                    np.stack([question.row for question in picked]),
+                    np.stack([self._sum(inks, task) for inks in known]),
+                    [question.inks for question in picked],
+                    known,
+                )
+
+    def scores(self, task: Task, count: int) -> list[np.ndarray]:
+        return [self.method.scores(draw.questioned, draw.known) for draw in self.draws(task, count)]
 
 
-def rank_1(draws: Sequence[Draw]) -> float:
-    return float(np.mean([draw.scores.argmax(1) == np.arange(len(draw.scores)) for draw in draws]))
+def rank_1(scores: Sequence[np.ndarray]) -> float:
+    return float(np.concatenate([own.argmax(1) == np.arange(len(own)) for own in scores]).mean())
 
 
 def cllr(same: np.ndarray, different: np.ndarray) -> float:

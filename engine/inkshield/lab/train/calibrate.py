@@ -1,85 +1,154 @@
-"""Fits the calibration on validation writers."""
+"""Fits the calibration on validation writers: from one character to pages, and on faulty recordings too."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
 
-from inkshield.lab.data.pens import Group
-from inkshield.lab.metrics.pen_trials import Described, Draw, Method, cllr, cmae_method, impostors
-from inkshield.writers.calibration import SCORE_BINS, Band, Calibration, design, reliability
-from inkshield.writers.cmae import Cmae
+from inkshield.lab.data.recordings import CLEAN
+from inkshield.lab.metrics.pen_trials import Task, Trials, impostors
+from inkshield.writers.calibration import (
+    SCORE_BINS,
+    Band,
+    Calibration,
+    Circumstances,
+    stretched,
+)
 from inkshield.writers.evidence import LEAST_INK
+from inkshield.writers.model import circumstances
+from inkshield.writers.scoring import Scorer
 
 # Numbers of questioned and of known samples.
 AMOUNTS = {
     "character": [(1, 1), (1, 20), (3, 5), (5, 20), (10, 40), (20, 20)],
     "word": [(1, 1), (1, 20), (2, 5), (5, 10), (5, 25), (12, 25)],
-    "line": [(1, 1), (1, 3), (1, 8), (2, 4), (4, 4), (4, 12)],
+    "line": [(1, 1), (1, 3), (1, 8), (2, 4), (4, 4), (7, 7), (12, 12)],
 }
+CLEAN_TASKS = [
+    *(Task(kind, *amounts, questions=4) for kind, own in AMOUNTS.items() for amounts in own),
+    Task("character", 1, 3, "digilets", "each"),
+    *(Task("character", count, 20, content="unlike", questions=4) for count in (1, 5, 20)),
+    *(Task("character", count, 20, content="words") for count in (1, 5, 20)),
+]
+FAULTY_TASKS = [
+    Task("character", 1, 20, questions=3),
+    Task("character", 5, 20, questions=3),
+    Task("word", 1, 20, questions=3),
+    Task("word", 5, 25, questions=3),
+    Task("line", 1, 3, questions=6),
+    Task("line", 4, 8, questions=2),
+]
+FAULTS = ["turned 15°", "y flipped", "25% lost", "25% lost, no times", "half rate", "coarse grid"]
+# Nothing in the circumstances shows this fault, so it only sets the caution, and doesn't blunt every ratio.
+UNSEEN_FAULT = "25% lost, no times"
 DRAWS = 12
-STRANGERS_NAMED = 0.02  # the most that is allowed, at any size of library
-LEAST_NAMING = 1.0  # weak support names no one
-LEAST_GROWTH = 0.25
+# The most that is allowed on validation writers. Each must hold in the worst case, not just on average.
+RULED_OUT = 0.015  # true writers given 1/10 or less, in any one condition
+STRANGERS_SUPPORTED = 0.048  # given 10 or more for anyone among 19, at any one amount of ink
+STRANGERS_NAMED = 0.01
 BANDS = 8
+RIDGE = 1e-4
 
 
-def _regress(terms: np.ndarray, same: np.ndarray) -> np.ndarray:
-    """Logistic regression with equal weight on both classes, so that its log odds are a log10 ratio."""
-    balance = np.where(same, 0.5 / same.sum(), 0.5 / (~same).sum())
-    weights, ridge = np.zeros(terms.shape[1]), 1e-6
-    for _ in range(25):
-        chance = 0.5 + 0.5 * np.tanh(terms @ weights / 2)
-        curvature = terms.T @ (terms * (balance * chance * (1 - chance))[:, None]) + ridge * np.eye(
-            len(weights)
-        )
-        weights -= np.linalg.solve(curvature, terms.T @ (balance * (chance - same)) + ridge * weights)
-    return weights / np.log(10)
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """One draw. Row and column i are the same writer."""
+
+    task: Task
+    condition: str
+    scores: np.ndarray
+    circumstances: Circumstances
 
 
-def strangers_named(calibration: Calibration, draws: list[Draw], size: int) -> float:
-    """The share of strangers, among those with enough ink to be named, that a library of `size` names."""
-    leads = [
-        calibration.lead(impostors(calibration.log10_lr(*draw))[:, :size])[draw.questioned[:, 0] >= LEAST_INK]
-        for draw in draws
+def score_trials(trials: Trials, scorer: Scorer) -> list[Scored]:
+    settings = [(task, CLEAN) for task in CLEAN_TASKS] + [
+        (task, fault) for task in FAULTY_TASKS for fault in FAULTS
     ]
-    return float((np.concatenate(leads) >= 0).mean())
+    return [
+        Scored(
+            task,
+            condition,
+            scorer.scores(draw.questioned, draw.known),
+            circumstances(scorer, draw.questioned, draw.known),
+        )
+        for task, condition in settings
+        for draw in trials.draws(task, DRAWS if condition == CLEAN else DRAWS // 2, condition)
+    ]
 
 
-def _set_naming(calibration: Calibration, draws: list[Draw]) -> Calibration:
-    """The lowest bar at which few strangers are named, and no more of them as the library grows."""
-    while (alone := strangers_named(calibration, draws, 1)) > STRANGERS_NAMED:
+def _regress(scores: np.ndarray, terms: np.ndarray, same: np.ndarray) -> tuple[list[float], list[float]]:
+    """`slope` and `even`. Both classes weigh the same, so that the log odds are a likelihood ratio."""
+    balance = np.where(same, 0.5 / same.sum(), 0.5 / (~same).sum())
+    scores, sign = stretched(scores), np.where(same, 1, -1)
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        slope, even = weights.reshape(2, -1)
+        steepness = np.log(10) * np.exp(terms @ slope)
+        odds = steepness * (scores - terms @ even)
+        pull = -balance * sign * expit(-sign * odds)
+        gradient = np.concatenate([(pull * odds) @ terms, -(pull * steepness) @ terms])
+        return balance @ np.logaddexp(
+            0, -sign * odds
+        ) + RIDGE * weights @ weights, gradient + 2 * RIDGE * weights
+
+    best = minimize(loss, np.zeros(2 * terms.shape[1]), jac=True, method="L-BFGS-B").x
+    slope, even = best.round(5).reshape(2, -1).tolist()
+    return slope, even
+
+
+def _set_caution(calibration: Calibration, scored: list[Scored]) -> Calibration:
+    """The least that keeps the worst condition, and the worst amount of ink, within what is allowed."""
+    true: dict[tuple[str, str], list[np.ndarray]] = {}
+    strangers: dict[Task, list[np.ndarray]] = {}
+    for each in scored:
+        ratios = calibration.log10_lr(each.scores, each.circumstances, cautious=False)
+        true.setdefault((each.condition, each.task.content), []).append(ratios.diagonal())
+        if each.condition == CLEAN:
+            strangers.setdefault(each.task, []).append(impostors(ratios).max(1))
+    against = max(-np.quantile(np.concatenate(own), RULED_OUT) for own in true.values())
+    towards = max(np.quantile(np.concatenate(own), 1 - STRANGERS_SUPPORTED) for own in strangers.values())
+    return replace(
+        calibration, caution_for=round(max(1, towards), 2), caution_against=round(max(1, against), 2)
+    )
+
+
+def _set_naming(calibration: Calibration, scored: list[Scored]) -> Calibration:
+    """The lowest bar at which few strangers are named, at any amount of ink.
+
+    Tenfold the writers give a stranger tenfold the chances, which a tenfold fitted ratio offsets.
+    """
+    calibration = replace(calibration, growth=round(1 / calibration.caution_for, 2))
+    strangers: dict[Task, list[np.ndarray]] = {}
+    for each in scored:
+        if each.condition == CLEAN:
+            ratios = impostors(calibration.log10_lr(each.scores, each.circumstances))
+            enough = each.circumstances.questioned >= LEAST_INK
+            strangers.setdefault(each.task, []).append(np.where(enough, ratios, -np.inf))
+
+    def most_named() -> float:
+        return max(
+            (np.concatenate(list(map(calibration.lead, own))) >= 0).mean() for own in strangers.values()
+        )
+
+    while most_named() > STRANGERS_NAMED:
         calibration = replace(calibration, naming=round(calibration.naming + 0.05, 2))
-    while max(strangers_named(calibration, draws, size) for size in (4, 19)) > alone:
-        calibration = replace(calibration, growth=round(calibration.growth + 0.05, 2))
     return calibration
 
 
-def calibrate(
-    described: list[Described], method: Method, discriminator_share: float = 0
-) -> tuple[Calibration, float]:
-    """The calibration, and its Cllr on the writers that it was fitted on."""
-    draws = [
-        draw
-        for own in described
-        for amounts in AMOUNTS[own.group.kind]
-        for draw in own.draws(method, *amounts, DRAWS)
-    ]
-    scores, questioned, known = (
-        np.concatenate([np.broadcast_to(draw[part], draw.scores.shape).ravel() for draw in draws])
-        for part in range(3)
-    )
-    same = np.concatenate([np.eye(len(draw.scores), dtype=bool).ravel() for draw in draws])
-    fits = []
-    for half_ink in (2.0, 4.0, 8.0, 16.0, 32.0):
-        terms = design(scores, reliability(questioned, known, half_ink))
-        weights = _regress(terms, same)
-        fits.append((cllr(terms[same] @ weights, terms[~same] @ weights), half_ink, weights.tolist()))
-    cost, half_ink, best = min(fits)
+def _shares(scores: np.ndarray) -> list[float]:
+    counts = np.histogram(scores.clip(SCORE_BINS[0], SCORE_BINS[-1]), SCORE_BINS)[0]
+    return list((counts / max(1, len(scores))).round(4).tolist())
 
-    reliable = reliability(questioned, known, half_ink)
+
+def calibrate(scored: list[Scored], writers: int) -> Calibration:
+    fitting = [each for each in scored if each.condition != UNSEEN_FAULT]
+    scores = np.concatenate([each.scores.ravel() for each in fitting])
+    terms = np.concatenate([each.circumstances.terms().reshape(each.scores.size, -1) for each in fitting])
+    same = np.concatenate([np.eye(len(each.scores), dtype=bool).ravel() for each in fitting])
+    reliable = np.concatenate([each.circumstances.reliable.ravel() for each in fitting])
     bands = [
         Band(
             round(float(reliable[part].mean()), 4),
@@ -88,21 +157,18 @@ def calibrate(
         )
         for part in np.array_split(reliable.argsort(kind="stable"), BANDS)
     ]
-    writers = len({writer for own in described for writer in own.group.writers})
-    calibration = Calibration(writers, discriminator_share, half_ink, best, LEAST_NAMING, LEAST_GROWTH, bands)
-    return _set_naming(calibration, draws), cost
+    slope, even = _regress(scores, terms, same)
+    fitted = Calibration(
+        writers, slope, even, caution_for=1, caution_against=1, naming=-0.5, growth=1, bands=bands
+    )
+    return _set_naming(_set_caution(fitted, scored), scored)
 
 
-def _shares(scores: np.ndarray) -> list[float]:
-    counts = np.histogram(scores.clip(SCORE_BINS[0], SCORE_BINS[-1]), SCORE_BINS)[0]
-    return list((counts / max(1, len(scores))).round(4).tolist())
-
-
-def calibrate_cmae(network: Cmae, groups: list[Group], log: Callable[[str], None]) -> Calibration:
-    """Also decides whether to score by the cosine, the discriminator or both."""
-    described = [Described.of(group, cmae_method(network, 0)) for group in groups]
-    fits = [calibrate(described, cmae_method(network, share), share) for share in (0, 0.5, 1)]
-    for calibration, cost in fits:
-        log(f"discriminator's share {calibration.discriminator_share}: validation Cllr {cost:.3f}")
-    # The cosine alone is far cheaper in a large library, so the others must win clearly.
-    return min(fits, key=lambda fit: fit[1] + 0.01 * (fit[0].discriminator_share > 0))[0]
+def calibrate_cmae(trials: Trials, scorer: Scorer) -> Calibration:
+    writers = {
+        writer
+        for kind in AMOUNTS
+        for group in trials.groups_for(Task(kind, 1, 1))
+        for writer in group.writers
+    }
+    return calibrate(score_trials(trials, scorer), len(writers))

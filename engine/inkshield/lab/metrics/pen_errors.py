@@ -1,0 +1,53 @@
+"""How often the writer check errs, by the code that gives users their verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from inkshield.ink.sample import Sample
+from inkshield.lab.metrics.pen_trials import Draw
+from inkshield.writers.model import WriterModel
+from inkshield.writers.verdict import weigh
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """An entry a check. Each ink is checked with its writer enrolled, and again as a stranger."""
+
+    first: np.ndarray  # the true writer is ranked first
+    named: np.ndarray
+    ruled_out: np.ndarray  # the verdict is "none", or the true writer's ratio is 1/10 or less
+    true_ratio: np.ndarray  # log10
+    stranger_supported: np.ndarray  # someone's ratio is 10 or more
+    stranger_named: np.ndarray
+    stranger_none: np.ndarray
+    questioned_letters: np.ndarray
+    known_letters: np.ndarray
+
+
+def check_draws(model: WriterModel, draws: Iterable[Draw]) -> Outcomes:
+    entries = []
+    for draw in draws:
+        known = {str(index): row for index, row in enumerate(draw.known)}
+        for name, row, inks in zip(known, draw.questioned, draw.questioned_inks, strict=True):
+            samples = [Sample.of(np.split(ink.points, ink.lengths.cumsum()[:-1])) for ink in inks]
+            others = {other: own for other, own in known.items() if other != name}
+            enrolled, stranger = (weigh(model, row, samples, list(own), own) for own in (known, others))
+            true = next(candidate for candidate in enrolled.candidates if candidate.name == name)
+            entries.append(
+                (
+                    true is enrolled.candidates[0] and true.score is not None,
+                    enrolled.match == name,
+                    enrolled.verdict == "none" or true.log10_lr <= -1,
+                    true.log10_lr,
+                    stranger.candidates[0].log10_lr >= 1,
+                    stranger.verdict == "match",
+                    stranger.verdict == "none",
+                    row[-1],
+                    known[name][-1],
+                )
+            )
+    return Outcomes(*map(np.array, zip(*entries, strict=True)))
