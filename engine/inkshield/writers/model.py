@@ -21,6 +21,7 @@ from inkshield.writers.reading import Reading, Strokes, read_upright
 from inkshield.writers.scoring import Scorer
 
 VERSION = 2  # raise it when the features change, so that libraries embed their ink again
+STEPS_AT_ONCE = 50_000
 RECENT_ROWS = 2000  # kept in memory, since enrolling more ink describes a writer's earlier files again
 
 
@@ -28,19 +29,33 @@ def load_cmae(path: Path) -> Cmae:
     return load_frozen(path, lambda config: Cmae(CmaeConfig(**config)))
 
 
+def _summaries(network: Cmae, scorer: Scorer, readings: list[Reading]) -> list[np.ndarray]:
+    """For each reading, the mean over its views. Features are large, so few are kept at once."""
+    parts = [
+        (number, part)
+        for number, reading in enumerate(readings)
+        for view in reading.views
+        for part in np.array_split(view, -(-len(view) // STEPS_AT_ONCE))
+    ]
+    batches = np.cumsum([len(part) for _, part in parts]) // STEPS_AT_ONCE
+    sums: dict[int, np.ndarray] = {}
+    for batch in np.split(np.arange(len(parts)), np.flatnonzero(np.diff(batches)) + 1):
+        for index, patches in zip(batch, network.read([parts[index][1] for index in batch]), strict=True):
+            number = parts[index][0]
+            sums[number] = sums.get(number, 0) + scorer.summarise(patches)
+    return [sums[number] / len(reading.views) for number, reading in enumerate(readings)]
+
+
 def describe_sets(network: Cmae, scorer: Scorer, sets: Sequence[Sequence[Strokes]]) -> list[np.ndarray]:
     """For each set of samples that were recorded together, a row a sample."""
     readings = [read_upright(inks, network.config, scorer.pose_weights) for inks in sets]
-    features = iter(network.read([view for own in readings for reading in own for view in reading.views]))
-
-    def row(reading: Reading) -> np.ndarray:
-        patches = np.concatenate([next(features) for _ in reading.views])
-        amounts = reading.letters * np.array([reading.noise, 1 - reading.share, 1])
-        return reading.share * np.append(scorer.summarise(patches) / len(reading.views), amounts)
-
+    summaries = iter(_summaries(network, scorer, [reading for own in readings for reading in own]))
     described = []
     for inks, own in zip(sets, readings, strict=True):
-        rows = [row(reading) for reading in own]
+        rows = [
+            each.share * np.append(next(summaries), each.letters * np.array([each.noise, 1 - each.share, 1]))
+            for each in own
+        ]
         starts = np.searchsorted([each.sample for each in own], np.arange(len(inks)))
         described.append(np.add.reduceat(rows, starts).astype(np.float32))
     return described

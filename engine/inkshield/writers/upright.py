@@ -68,7 +68,7 @@ def _sides(path: Curve, letters: float) -> np.ndarray:
         [np.ones(count), speed, 2 * lifted, 2 * lifts[:-2], 2 * lifts[2:], turns[1].conj(), *turns]
         + [chord / (abs(chord) + 3) for chord in chords]
     )
-    pairs = (traits * heading ** HARMONICS[:, None, None]) @ traits.conj().T
+    pairs = np.stack([(traits * heading**power) @ traits.conj().T for power in HARMONICS])
     # More of one hand is not ever more evidence: its habits don't average out.
     return pairs[:, *np.triu_indices(TRAITS)] / (STEPS_A_LETTER * np.sqrt(1 + letters))
 
