@@ -144,8 +144,12 @@ def test_a_stray_tap_or_a_clock_in_seconds_makes_no_forger(signers, sign):
 
 
 def test_ordinary_words_and_a_copied_out_list_are_not_signatures(hands, sign):
-    assert not any(repeated(words).any() for words in hands.values())
-    assert not repeated([sign(word, attempt) for word in range(4) for attempt in range(3)]).any()
+    text = [replace(word, source="") for words in hands.values() for word in words]
+    assert repeated(text + [sign(0, attempt) for attempt in range(3)]).tolist() == [False] * 140 + [True] * 3
+    copied_out = [sign(word, attempt) for word in range(4) for attempt in range(3)]
+    signed = [replace(sign(9, attempt), source=f"{attempt}.svc") for attempt in range(3)]
+    assert not repeated(copied_out).any()
+    assert repeated(copied_out + signed).tolist() == [False] * 12 + [True] * 3
 
 
 def test_the_difference_is_found_where_it_is(sign):

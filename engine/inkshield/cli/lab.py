@@ -56,7 +56,7 @@ def bench(
         list[str] | None,
         typer.Argument(
             help="Any of encoders, mimicry, pages, writers (these four by default), "
-            "generators, samples, parts, sweeps, signatures, amounts, ablations, "
+            "generators, samples, parts, sweeps, signatures, odd-samples, amounts, ablations, "
             "pen-baselines, writer-speed, speed and one-dm."
         ),
     ] = None,

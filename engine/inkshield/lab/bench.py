@@ -14,6 +14,7 @@ from inkshield.lab.bench_samples import bench_samples
 from inkshield.lab.bench_speed import bench_speed
 from inkshield.lab.bench_sweeps import bench_parts, bench_sweeps
 from inkshield.lab.benchmarks.cmae_parts import bench_ablations, bench_amounts, bench_pen_baselines
+from inkshield.lab.benchmarks.odd_samples import bench_odd_samples
 from inkshield.lab.benchmarks.signatures import bench_signatures
 from inkshield.lab.benchmarks.writer_speed import bench_writer_speed
 from inkshield.lab.benchmarks.writers import bench_writers
@@ -28,6 +29,7 @@ BENCHMARKS: dict[str, Callable[[Bench], str]] = {
     "sweeps": bench_sweeps,
     "pages": bench_pages,
     "writers": bench_writers,
+    "odd-samples": bench_odd_samples,
     "signatures": bench_signatures,
     "writer-speed": bench_writer_speed,
     "amounts": bench_amounts,

@@ -17,8 +17,9 @@ from inkshield.writers.signatures.references import References
 if TYPE_CHECKING:
     from inkshield.writers.model import WriterModel
 
-ODD_FILES = -1.0  # the log10 ratio between two parts of a set from which down they are two hands
-ODD_WITHIN_A_FILE = -2.0  # which is seldom by two people, and can be parted in many more ways
+# The log10 ratio between two parts of a set from which down they are two hands. The more ways there are to
+# part it, the likelier a low ratio is by chance; and one file is seldom by two people.
+ODD_PAIR, ODD_FILES, ODD_WITHIN_A_FILE = -0.7, -1.0, -1.3
 MOST_UNITS = 40
 MOST_SIGNATURES = 6
 
@@ -48,7 +49,8 @@ def odd_text(model: WriterModel, samples: Sequence[Sample], rows: np.ndarray) ->
         return []
     ways, first, second = ways[enough], first[enough], second[enough]
     ratios = model.log10_lrs(model.scores(first, second), first, second).diagonal()
-    if ratios[worst := ratios.argmin()] > (ODD_FILES if by_file else ODD_WITHIN_A_FILE):
+    limit = {1: ODD_WITHIN_A_FILE, 2: ODD_PAIR}.get(len(files), ODD_FILES)
+    if ratios[worst := ratios.argmin()] > limit:
         return []
     lesser = ways[worst] if first[worst, -1] < second[worst, -1] else ~ways[worst]
     return list(compress(samples, lesser[labels]))

@@ -18,6 +18,7 @@ VERY_CLOSE = 0.8  # and under which one can't be a copy
 ALIKE_STROKES = 0.55
 NEIGHBOURS = 3
 MOST_KINDS = 2  # a signature and initials. Someone who repeats more things was copying out a list
+FEW_SAMPLES = 40
 MOST_SORTED = 2000  # a writer's latest samples
 
 
@@ -51,6 +52,20 @@ def same_thing(first: Sample, second: Sample, distance: float = ALIKE) -> bool:
     )
 
 
+def _signature_groups(samples: Sequence[Sample], labels: np.ndarray) -> list[np.ndarray]:
+    """Of the groups of alike samples, by index, those that aren't just the words or letters of a text."""
+    groups = [np.flatnonzero(labels == label) for label in np.flatnonzero(np.bincount(labels) > 1)]
+    sources = np.array([sample.source for sample in samples])
+    # A word can come up twice by chance, so a pair counts only where there is little else.
+    several = [members for members in groups if len(members) > 2 or len(samples) <= 4]
+    if len(groups) <= MOST_KINDS and len(samples) <= FEW_SAMPLES:
+        return several
+    # Among many samples, or many repeats, signatures have their own files, or at least come together.
+    apart = [members for members in several if len(members) > 0.7 * np.isin(sources, sources[members]).sum()]
+    apart = apart or [members for members in several if np.ptp(members) < len(members)]
+    return apart if len(apart) <= MOST_KINDS else []
+
+
 def repeated(samples: Sequence[Sample]) -> np.ndarray:
     """Which of a writer's samples are signatures: one thing, longer than a letter, written several times."""
     found, latest = np.zeros(len(samples), bool), list(samples[-MOST_SORTED:])
@@ -64,14 +79,11 @@ def repeated(samples: Sequence[Sample]) -> np.ndarray:
     if not links.any():
         return found
     labels = connected_components(links, directed=False)[1]
-    # A word can come up twice in a text by chance, so a pair counts only where there is little else.
-    groups = np.flatnonzero(np.bincount(labels) >= (2 if len(samples) <= 4 else 3))
-    for group in groups if len(groups) <= MOST_KINDS else ():
-        members = np.flatnonzero(labels == group)
+    for members in _signature_groups(latest, labels):
         if np.mean([is_signature_sized(latest[index]) for index in members.tolist()]) >= 0.5:
             nearest = members[close[:, members].argmax(1)].tolist()
             alike = [same_thing(latest[index], each) for index, each in zip(nearest, latest, strict=True)]
-            found[-len(latest) :] |= (labels == group) | alike  # a careless signature is one too
+            found[-len(latest) :] |= (labels == labels[members[0]]) | alike  # a careless signature is one too
     return found
 
 
