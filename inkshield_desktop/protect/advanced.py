@@ -34,6 +34,7 @@ PARAMETERS = {
 }
 DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU", "mps": "Apple GPU"}
 ABOUT_PAPER = "It is invisible, and takes minutes a page on a CPU, after a 59 MB download."
+ABOUT_NUMBERS = "Most of these set the invisible change of shade, which also follows a disguise."
 
 
 class AdvancedDialog(QDialog):
@@ -75,7 +76,13 @@ class AdvancedDialog(QDialog):
         for text, widget in others.items():
             right.addRow(text, widget)
         self.reset_button, close = button("Reset", self.reset), button("Close", self.accept, "primary")
-        parts = self.paper, label(ABOUT_PAPER, "muted"), self._heading, row(left, right, spacing=24)
+        parts = (
+            self.paper,
+            label(ABOUT_PAPER, "muted"),
+            self._heading,
+            label(ABOUT_NUMBERS, "muted"),
+            row(left, right, spacing=24),
+        )
         self.setLayout(column(*parts, row(self.reset_button, STRETCH, close), margin=16))
         close.setDefault(True)
         self.seed.valueChanged.connect(self._changed)

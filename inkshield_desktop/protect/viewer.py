@@ -177,6 +177,6 @@ class Viewer(QWidget):
     def _hint(self, editing: bool) -> str:
         if editing:
             return self.tools.hint
-        if self.show_weak.isEnabled() and self.show_weak.isChecked():
+        if self.show_weak.isEnabled() and any(mark.colour == WEAK for mark in self.canvas.layers[-1].marks):
             return "Red boxes mark the words that still show your hand."
         return HINTS.get(self.view, "Scroll to zoom, drag to pan.")
