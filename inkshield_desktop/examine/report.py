@@ -77,6 +77,7 @@ def write_report(path: Path, report: CaseReport, pause: Callable[[], None] = lam
     pdf.setTitle(f"Report on a comparison of pen ink {report.reference}".strip())
     pdf.setCreator("InkShield")
     font, page = QFont(QFont().family(), 9), QSizeF(pdf.width(), pdf.height() - FOOTER)
+    font.setFeature(QFont.Tag("liga"), 0)  # so that a search of the PDF finds "fi"
     drawn = lru_cache(32)(lambda samples: picture(samples, QSize(*PICTURE_SIZE)))
     documents = [_document(section, pdf, font, page) for section in report.sections]
     pages, number = sum(document.pageCount() for document in documents), 0

@@ -146,6 +146,7 @@ def test_a_report_gives_no_ratio_without_a_comparison_and_drops_no_sample(case, 
     first, note, copy, known, *_ = said(build_report(case))
     assert "were not compared, and are not ruled out. (Q1)" in first
     assert "or a copy of it, was left out. (Q2)" in first
+    assert re.search(r"questioned letters against \d+ known ones, by stylus.*\(false exclusion\)", note)
     assert "Fingernot compared" in note and "Verdict" not in first + note
     assert "No ratio is given. This is the enrolled sample" in copy and "LR" not in copy
     assert "3 text samples by touch" in known and "not used in a reported ratio" in known

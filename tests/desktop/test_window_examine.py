@@ -279,7 +279,13 @@ def test_a_case_is_corrected_closed_reopened_and_reported(
     printed = pages(tmp_path / "saved.pdf")
     for number, page in enumerate(printed, 1):
         assert "Case 27/114" in page and f"page {number} of {len(printed)}" in page
-    for expected in ("Kim Ø", "Northgate police", "4 corrections", "times as probable if Birch wrote it"):
+    for expected in (
+        "Kim Ø",
+        "Northgate police",
+        "4 corrections",
+        "weakens the findings",
+        "times as probable if Birch wrote it",
+    ):
         assert expected in printed[0]
     assert all(hashlib.sha256(path.read_bytes()).hexdigest() in " ".join(printed) for path in exhibits)
     assert "Signature: ___" in printed[-1]

@@ -55,9 +55,10 @@ def _for_text(result: Identification, candidate: Candidate, model: WriterModel) 
         ),
     )
     return (
-        f"The test nearest to this amount of ink had about {row['questioned_letters']:.0f} questioned "
-        f"letters against {row['known_letters']:.0f} known ones, by {result.tool}, from {row['writers']} "
-        "people who took no part in training or calibration. The true writer was wrongly ruled out (false "
+        f"The test nearest to this amount of ink was {row['ink']}: about {row['questioned_letters']:.0f} "
+        f"questioned letters against {row['known_letters']:.0f} known ones, by {result.tool}. It made "
+        f"{row['checks']:,} trials with {row['writers']} people who took no part in training or calibration, "
+        "so rarer errors may have gone unseen. The true writer was wrongly ruled out (false "
         f"exclusion) {_times(row['true_writer_ruled_out'])}. A stranger's ink was wrongly attributed to "
         f"someone enrolled {_times(row['stranger_named'])}. The true writer was singled out "
         f"{_times(row['true_writer_named'])}."
