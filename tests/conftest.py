@@ -41,6 +41,13 @@ def letter():
 
 
 @pytest.fixture(scope="session")
+def ballpoint():
+    """Five lines of a real 300 dpi scan, in grey."""
+    with Image.open(resource("samples/ballpoint.webp")) as image:
+        return np.asarray(image.convert("L"))
+
+
+@pytest.fixture(scope="session")
 def note(letter):
     """A few lines of the letter."""
     return letter[330:640, :640].copy()

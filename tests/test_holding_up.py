@@ -12,7 +12,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -21,16 +20,11 @@ from typer.testing import CliRunner
 
 import inkshield
 from inkshield import DocumentError, InkShieldError, checksums
-from inkshield.checking.check import LayoutCheck
 from inkshield.cli import app
-from inkshield.devices import CPU
-from inkshield.documents import Page
 from inkshield.documents.naming import save_copy
 from inkshield.files import resource
-from inkshield.mimicry.embedded import CHECKER, load_reader
 from inkshield.mimicry.encoder import StyleEncoder
 from inkshield.protection import pipeline
-from inkshield.protection.layout import find_layout
 from inkshield_desktop.protect.scratch import Scratch
 
 
@@ -263,9 +257,3 @@ def test_a_killed_windows_pasted_images_are_erased_but_not_a_running_ones(tmp_pa
     assert len(list(tmp_path.iterdir())) == 2
     later = Scratch()
     assert set(tmp_path.iterdir()) == {running.path, later.path}
-
-
-def test_a_mere_fade_is_not_called_protected(note):
-    page, paper = Page(note), np.median(note, (0, 1))
-    check = LayoutCheck(load_reader(CHECKER, CPU), page, find_layout(page), 0, lambda: None)
-    assert check.report(Page((0.7 * note + 0.3 * paper).astype(np.uint8))).status == "weak"

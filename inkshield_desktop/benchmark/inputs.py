@@ -16,7 +16,7 @@ from inkshield.documents.writing import write_pages
 from inkshield.files import resource
 from inkshield.ink.files import read_ink, write_ink
 from inkshield.ink.sample import Sample
-from inkshield.protection.levelling import enlarged
+from inkshield.mimicry.crops import resized
 from inkshield.writers.demo import LABELS
 from inkshield.writers.library import IN_MEMORY, WriterLibrary
 
@@ -52,7 +52,7 @@ def files(folder: Path, count: int) -> list[Path]:
 
 
 def a3_scan(folder: Path) -> list[Path]:
-    pixels = enlarged(np.tile(to_grey(_letter()), (2, 2)), np.empty(A3_AT_600_DPI, np.uint8))
+    pixels = resized(np.tile(to_grey(_letter()), (2, 2)), *A3_AT_600_DPI[::-1])
     return [_write(folder / "a3.png", [Page(pixels, dpi=(600, 600))])]
 
 

@@ -1,7 +1,7 @@
 """From a page to its handwriting."""
 
-from inkshield.analysis.page_analysis import PageAnalysis, Word, analyse
-from inkshield.protection.layout import Edit
-from inkshield.protection.words import Box
+from inkshield.analysis.box import Box
+from inkshield.analysis.page_analysis import Edit, PageAnalysis, analyse
+from inkshield.analysis.word import Word
 
 __all__ = ["Box", "Edit", "PageAnalysis", "Word", "analyse"]

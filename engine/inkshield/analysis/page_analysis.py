@@ -4,79 +4,133 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-import cv2
 import numpy as np
 
+from inkshield.analysis.box import Box
+from inkshield.analysis.mask import edge_mask
+from inkshield.analysis.planes import backdrop_of, shown_on, writable, write_planes
+from inkshield.analysis.word import State, Word
 from inkshield.documents.page import Page
-from inkshield.protection.layout import Edit, Layout, find_layout
-from inkshield.protection.levelling import dark_on_light, disc
-from inkshield.protection.words import Box
 
 
 @dataclass(frozen=True)
-class Word:
+class Edit:
+    """A region whose writing is protected, kept as it is, or covered (lifted off). Later edits win."""
+
     box: Box
-    state: str  # "protect", "keep", "cover" or "unsure"
+    include: bool
+    cover: bool = False
+
+    @property
+    def state(self) -> State:
+        return "cover" if self.cover else "protect" if self.include else "keep"
+
+    def takes(self, word: Word) -> bool:
+        """A word moves as a whole, so a region to keep takes any word that reaches into it."""
+        common = self.box.overlap(word.box)
+        if common.area in (0, word.box.area):
+            return bool(common.area)
+        inked = word.layer.share() > 127
+        inside = inked[common.inside(word.layer.box).window].sum()
+        return bool(inside > inked.sum() * {"keep": 0, "cover": 0.2, "protect": 0.5}[self.state])
 
 
 @dataclass(frozen=True, eq=False)
 class PageAnalysis:
-    found: Layout
+    size: tuple[int, int]  # width and height
+    found: tuple[Word, ...]
     edits: tuple[Edit, ...] = ()
 
     def edited(self, edits: Sequence[Edit]) -> PageAnalysis:
-        """The unedited analysis with these edits. Later ones win."""
+        """The unedited analysis with these edits."""
         return replace(self, edits=tuple(edits))
 
-    @property
+    def completed(self, page: Callable[[], Page], pause: Callable[[], None] = lambda: None) -> PageAnalysis:
+        """Also with what the finder left in a region to cover, or in one to protect that has no word.
+
+        The user has said that there is writing there. Only then is `page` called, and that region looked at.
+        """
+        found, clicks = list(self.found), {word.box for word in self.found}
+        for edit in self.edits:
+            own = [word for word in found if edit.box.overlap(word.box).area]
+            if edit.box not in clicks and (edit.cover or (edit.include and not own)):
+                from inkshield.analysis.vouching import vouched_words  # it needs torch
+
+                found += vouched_words(page(), edit.box, own, pause)
+        return replace(self, found=tuple(found))
+
+    @cached_property
     def words(self) -> list[Word]:
-        return [Word(word.box, self._state(word.box)) for word in self.found.words]
-
-    def _state(self, box: Box) -> str:
-        x, y = box.x + box.width // 2, box.y + box.height // 2
-        for edit in reversed(self.edits):
-            if 0 <= x - edit.box.x < edit.box.width and 0 <= y - edit.box.y < edit.box.height:
-                return "cover" if edit.cover else "protect" if edit.include else "keep"
-        return "protect"
-
-    def _area(self, *states: str) -> np.ndarray:
-        area, kept = np.zeros((2, *self.found.ink.shape), bool)
-        for word in self.words:
-            area[word.box.window] |= word.state in states
+        """Every word found, with its state after the edits. An edit with a word's own box is for it alone."""
+        words, by_box = list(self.found), {word.box: index for index, word in enumerate(self.found)}
         for edit in self.edits:
-            kept[edit.box.window] = not (edit.include or edit.cover)
-        return area & ~kept
+            clicked = by_box.get(edit.box)
+            taken = (n for n, word in enumerate(words) if edit.takes(word)) if clicked is None else [clicked]
+            for index in taken:
+                words[index] = replace(words[index], state=edit.state)
+        return words
 
-    @property
-    def layout(self) -> Layout:
-        """The words to protect."""
-        found, area = self.found, self._area("protect")
-        excluded = np.zeros(area.shape, bool)
-        for edit in self.edits:
-            excluded[edit.box.window] = not edit.include or edit.cover
-        words = [word for word in found.words if self._state(word.box) == "protect"]
-        return replace(found, words=words, ink=found.ink & area, mask=found.mask & area, excluded=excluded)
+    def having(self, *states: State) -> list[Word]:
+        return [word for word in self.words if word.state in states]
+
+    def untouchable(self) -> list[Box]:
+        """The regions left as they are, which not even a neighbour's moved stroke may enter."""
+        clicks = {word.box for word in self.found}
+        return [
+            edit.box
+            for index, edit in enumerate(self.edits)
+            if edit.state == "keep"
+            and edit.box not in clicks
+            and not any(e.state != "keep" and e.box.overlap(edit.box).area for e in self.edits[index + 1 :])
+        ]
 
     def mask(self) -> np.ndarray:
         """The stroke edges of the words to protect, as booleans (height, width)."""
-        return self.layout.mask
+        mask = np.zeros(self.size[::-1], bool)
+        for word in self.having("protect"):
+            mask[word.layer.box.window] |= edge_mask(word.layer.share(), word.height)
+        return mask
 
     def ink(self) -> np.ndarray:
         """Each pixel's share of the ink to protect or cover, 0 to 255 (height, width)."""
-        return (self.found.ink & self._area("protect", "cover")).view(np.uint8) * np.uint8(255)
+        ink = np.zeros(self.size[::-1], np.uint8)
+        for word in self.having("protect", "cover"):
+            ink[word.layer.box.window] |= word.layer.share()
+        return ink
 
-    def emptied(self, page: Page, states: tuple[str, ...] = ("protect", "cover")) -> Page:
-        """The page with those words lifted off."""
-        where = cv2.dilate((self.found.ink & self._area(*states)).view(np.uint8), disc(3)).view(bool)
-        pixels, alpha = page.pixels.copy(), None if page.alpha is None else page.alpha.copy()
-        paper = dark_on_light(self.found.paper, self.found.inverted)[where].astype(pixels.dtype)
-        pixels[where] = paper * (np.iinfo(pixels.dtype).max // 255)
-        if alpha is not None:
-            alpha[where] = 255
-        return replace(page, pixels=pixels, alpha=alpha)
+    def emptied(self, page: Page, states: tuple[State, ...] = ("protect", "cover")) -> Page:
+        """A copy of the page with those words lifted off."""
+        page = writable(page)
+        for word in self.having(*states):
+            write_planes(page, word.layer.box, word.layer.lifted, word.layer.paper)
+        return page
 
 
 def analyse(page: Page, pause: Callable[[], None] = lambda: None) -> PageAnalysis:
     """`pause` is called between the slow parts, and may raise to stop."""
-    return PageAnalysis(find_layout(page, (), pause))
+    words = _find_words(page, pause)
+    turns = int(
+        np.bincount([word.turns for word in words], [max(word.box[2:]) for word in words], 4).argmax()
+    )
+    if turns:  # the finder is at its best on upright writing
+        upright = page.turned(-turns)
+        words = [word.turned(turns, *upright.size) for word in _find_words(upright, pause)]
+    return PageAnalysis(page.size, tuple(words))
+
+
+def _find_words(page: Page, pause: Callable[[], None]) -> list[Word]:
+    # Imported here, since torch would slow the window's start.
+    from inkshield.analysis.direction import right_way_up, without_show_through
+    from inkshield.analysis.finding import find_ink
+    from inkshield.analysis.grouping import group_words
+    from inkshield.analysis.lifting import lift
+
+    maps = find_ink(shown_on(page, backdrop_of(page)), pause)
+    labels, groups = group_words(maps)
+    words = []
+    for group in groups:
+        pause()
+        words.append(lift(page, maps, labels, group))
+    return without_show_through(right_way_up([word for word in words if word]))

@@ -1,104 +1,132 @@
-"""Did it work? An encoder that took no part looks for the writer in the saved page."""
+"""Did it work? An encoder that took no part traces the saved page's words, and looks for their writer."""
 
 from __future__ import annotations
 
-import zlib
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
 
-from inkshield.analysis import PageAnalysis
+from inkshield.analysis import Box, PageAnalysis, Word
+from inkshield.analysis.planes import backdrop_of, shown_on
 from inkshield.checking.report import Found, PageReport
+from inkshield.checking.sharing import recompressed, shrunk_by_a_chat_app
 from inkshield.documents.page import Page
-from inkshield.mimicry.crops import binarised, embed, hands, unit
-from inkshield.mimicry.embedded import CHECKER, Reader, load_reader
-from inkshield.protection.layout import Layout, word_crops, writing_grey
-from inkshield.protection.sharing import halved, recompressed
-from inkshield.protection.upright import turns_of
+from inkshield.mimicry.crops import hands, unit
+from inkshield.mimicry.embedded import CHECKER, load_reader
+from inkshield.mimicry.tracing import hand_styles, trace
 
-STROKE_MARGIN = 3.5  # beyond where any of the four strengths moves an edge
-WEAK_SHARE = 2 / 3  # of the words that gave the writer away, and still do
+SHORTLIST = 0.01  # a word gives its writer away if at most this share of the decoy pool is more like it
+MOST_KEPT = 1 / 3  # of the words that gave the writer away: if more still do, the copy is weak
 FEWEST_FOUND = 0.2  # of the original's words; a checker that finds fewer can't show anything
+STRAY = 0.3  # word heights: how far from where they were a word's strokes are looked for
 
 
 def verdict_of(words: int, found: Found) -> str:
-    if found.before < FEWEST_FOUND * words:
+    """The worst of the saved copy, its JPEG and its halved JPEG counts."""
+    if found.before < FEWEST_FOUND * words or not found.before:
         return "unclear"
-    return "weak" if found.after > WEAK_SHARE * found.before else "protected"
+    kept = max(found.after, found.after_jpeg, found.after_halving)
+    return "weak" if kept > MOST_KEPT * found.before else "protected"
 
 
-class LayoutCheck:
-    """Remembers a clean page's style, but none of its pixels, until the saved page can be read back."""
+@dataclass(frozen=True)
+class _Place:
+    """Where a word lies, and what is there besides it."""
 
-    def __init__(
-        self,
-        checker: Reader,
-        clean: Page,
-        layout: Layout,
-        turns: int,
-        pause: Callable[[], None],
-        reach: float = 0,
-    ) -> None:
-        self._checker, self._turns, self._pause = checker, turns, pause
-        self._words, self._inverted = layout.words, layout.inverted
-        # Compressed, since one is kept for each of a file's pages.
-        self._paper = zlib.compress(np.packbits(~layout.near_ink(max(reach, STROKE_MARGIN))).tobytes(), 1)
-        self._has_exclusions = bool(layout.excluded.any())
-        clean_styles = self._shared_styles(clean)
-        self._writers = [hands(own) for own in clean_styles]
-        self._before = [self._found(*pair) for pair in zip(clean_styles, self._writers, strict=True)]
+    box: Box
+    turns: int
+    toward_ink: np.ndarray  # (channels,)
+    without: np.ndarray  # how inked the place looks without the word; 255 out of the word's reach
 
-    def _shared_styles(self, page: Page) -> list[np.ndarray]:
-        """The words' styles as the page is, after JPEG, and at half size."""
-        grey = writing_grey(page, self._inverted)
-        # Rules and shadows are blanked: the copy shares them with the original, but they are not the hand.
-        blank = np.unpackbits(np.frombuffer(zlib.decompress(self._paper), np.uint8), count=grey.size)
-        blank = blank.reshape(grey.shape) * np.uint8(255)
-        crops = (
-            word_crops(shared | blank, self._words, self._turns)
-            for shared in (grey, recompressed(grey), halved(grey))
+    @classmethod
+    def of(cls, word: Word, clean: np.ndarray, emptied: np.ndarray) -> _Place:
+        box, share = word.layer.box, word.layer.share()
+        strokes = share >= max(1, share.max() // 2)
+        change = (
+            np.atleast_3d(clean[box.window])[strokes].astype(float)
+            - np.atleast_3d(emptied[box.window])[strokes]
         )
-        # Binarised, since a fade or fine texture, which a forger can remove, must not pass for protection.
-        plain = ([binarised(word) for word in own] for own in crops)
-        return [unit(embed(self._checker.encoder, own, self._pause)) for own in plain]
+        toward_ink = change.sum(0) / (abs(change.sum(0)).sum() + 1e-6)
+        without = _inked(emptied[box.window], toward_ink)
+        without[
+            cv2.distanceTransform((~strokes).view(np.uint8), cv2.DIST_L2, 3) > STRAY * word.height + 2
+        ] = 255
+        return cls(box, word.turns, toward_ink, without)
 
-    def _found(self, styles: np.ndarray, writers: np.ndarray) -> np.ndarray:
-        """Whether each word is more like its writer than like anyone in the decoy pool."""
-        return (styles * writers).sum(1) > (styles @ unit(self._checker.pool).T).max(1)
+    def trace(self, picture: np.ndarray) -> np.ndarray:
+        ink = cv2.subtract(_inked(picture[self.box.window], self.toward_ink), self.without)
+        return trace(np.ascontiguousarray(np.rot90(ink, -self.turns)))
 
-    def report(self, saved: Page) -> PageReport:
-        # Like is compared with like, or blur alone would pass for protection.
-        after = [self._found(*pair) for pair in zip(self._shared_styles(saved), self._writers, strict=True)]
-        counts = Found(
-            *(int(found.sum()) for pair in zip(self._before, after, strict=True) for found in pair)
-        )
-        return PageReport(
-            len(self._words),
-            counts,
-            tuple(word.box for word, found in zip(self._words, after[0], strict=True) if found),
-            self._has_exclusions,
-            verdict=verdict_of(len(self._words), counts),
-        )
+
+def _inked(patch: np.ndarray, toward_ink: np.ndarray) -> np.ndarray:
+    """8 bits that rise with the ink, whatever its colour."""
+    return np.asarray(cv2.transform(patch, np.append(toward_ink, -255 * toward_ink.clip(max=0).sum())[None]))
 
 
 class PageCheck:
+    """Learns a clean page's hand, and looks for it in copies of the page."""
+
     def __init__(
-        self, page: Page, analysis: PageAnalysis, device: torch.device, pause: Callable[[], None]
+        self,
+        page: Page,
+        analysis: PageAnalysis,
+        device: torch.device,
+        pause: Callable[[], None] = lambda: None,
+        weights: Path | None = None,
     ) -> None:
-        layout, states = analysis.layout, [word.state for word in analysis.words]
-        self._size, self._covered, self._kept = page.size, states.count("cover"), "keep" in states
-        self._check = None
-        if layout.words:
-            self._check = LayoutCheck(
-                load_reader(CHECKER, device), page, layout, turns_of(page, layout), pause
-            )
+        self._size, self._backdrop = page.size, backdrop_of(page)
+        self._checker, self._pause = load_reader(CHECKER, device, weights), pause
+        self._boxes = [word.box for word in analysis.having("protect")]
+        self._unchecked = {
+            state: tuple(word.box for word in analysis.having(state)) for state in ("keep", "unsure", "cover")
+        }
+        if self._boxes:
+            clean, emptied = (shown_on(own, self._backdrop) for own in (page, analysis.emptied(page)))
+            self._places = [_Place.of(word, clean, emptied) for word in analysis.having("protect")]
+            self._clean, self._clean_styles = clean, self._styles(clean)
+            self._hands = hands(self._clean_styles[0])
+
+    def _styles(self, picture: np.ndarray) -> list[np.ndarray]:
+        """The traced words' styles as the page is, after JPEG, and halved."""
+        styles = []
+        for shared in (lambda same: same, recompressed, shrunk_by_a_chat_app):
+            self._pause()
+            seen = cv2.resize(shared(picture), self._size)
+            styles.append(hand_styles(self._checker.encoder, [place.trace(seen) for place in self._places]))
+        return styles
+
+    def _found(self, styles: np.ndarray) -> np.ndarray:
+        """Whether each word puts its writer on a shortlist, among the decoy pool's."""
+        others = np.quantile(styles @ unit(self._checker.pool).T, 1 - SHORTLIST, axis=1)
+        return (styles * self._hands).sum(1) > others
 
     def report(self, saved: Page) -> PageReport:
         """`saved` may be a uniformly resized copy."""
-        if saved.size != self._size:
-            saved = Page(cv2.resize(saved.look, self._size, interpolation=cv2.INTER_CUBIC))
-        report = self._check.report(saved) if self._check else PageReport()
-        return replace(report, covered=self._covered, has_exclusions=self._kept)
+        found, weak = Found(), []
+        if self._boxes:
+            picture = shown_on(saved, self._backdrop)
+            if picture.ndim != self._clean.ndim:
+                picture = cv2.cvtColor(
+                    picture, cv2.COLOR_RGB2GRAY if picture.ndim == 3 else cv2.COLOR_GRAY2RGB
+                )
+            clean = self._clean_styles
+            if (
+                saved.size != self._size
+            ):  # like is compared with like, or blur alone would pass for protection
+                clean = self._styles(cv2.resize(self._clean, saved.size, interpolation=cv2.INTER_AREA))
+            before, after = ([self._found(own) for own in each] for each in (clean, self._styles(picture)))
+            found = Found(*(int(own.sum()) for pair in zip(before, after, strict=True) for own in pair))
+            weak = [box for box, still in zip(self._boxes, after[0], strict=True) if still]
+        return PageReport(
+            len(self._boxes),
+            found,
+            tuple(weak),
+            has_exclusions=bool(self._unchecked["keep"]),
+            unsure_words=self._unchecked["unsure"],
+            covered=len(self._unchecked["cover"]),
+            verdict=verdict_of(len(self._boxes), found),
+        )

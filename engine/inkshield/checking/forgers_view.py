@@ -11,14 +11,12 @@ import cv2
 import numpy as np
 import torch
 
-from inkshield.analysis import PageAnalysis
+from inkshield.analysis import PageAnalysis, Word
 from inkshield.documents.page import Page
 from inkshield.mimicry.crops import to_height
 from inkshield.mimicry.generator import Pause
-from inkshield.protection.layout import Word, word_crops, writing_grey
 from inkshield.protection.settings import Settings
-from inkshield.protection.surrogates import chosen_generator
-from inkshield.protection.upright import turns_of
+from inkshield.protection.shield.surrogates import chosen_generator
 
 TEXTS = ("paper", "cloud", "stone")  # equally wide, and of no use in a letter or a signature
 WATERMARK = "AI DEMO   "
@@ -35,29 +33,27 @@ class ForgersView:
     def __init__(
         self, settings: Settings, device: torch.device, clean: Page, protected: Page, analysis: PageAnalysis
     ) -> None:
-        self.generator, layout = chosen_generator(settings, device), analysis.layout
-        self._greys = [writing_grey(page, layout.inverted) for page in (clean, protected)]
-        self._turns = turns_of(clean, layout)
-        self.words = layout.words
-        self.first = min(
-            range(len(self.words)), key=lambda index: self._oddness(self.words[index], layout.height)
-        )
-
-    def _oddness(self, word: Word, usual_height: float) -> float:
-        """Least for a word of about five letters, which is what a forger would pick."""
-        width, height = word.box[2:] if self._turns % 2 == 0 else word.box[:1:-1]
-        return float(abs(np.log(width / height / 2.8)) + abs(np.log(height / usual_height)))
+        self.generator, self._pages = chosen_generator(settings, device), (clean, protected)
+        self.words = analysis.having("protect")
+        usual = float(np.median([word.height for word in self.words]))
+        self.first = min(range(len(self.words)), key=lambda index: _oddness(self.words[index], usual))
 
     @torch.no_grad()
     def imitate(self, index: int, pause: Pause) -> list[Imitation]:
         """From the clean word and from the protected one, with the same noise."""
         pair = []
-        for grey in self._greys:
-            word = word_crops(grey, [self.words[index]], self._turns)[0]
+        for page in self._pages:
+            word = self.words[index].grey(page)
             memory = torch.cat([self.generator.remember(word)] * len(TEXTS))
             written = self.generator.write(memory, TEXTS, torch.Generator().manual_seed(0), pause)
             pair.append(Imitation(to_height(word), [watermarked(each) for each in written]))
         return pair
+
+
+def _oddness(word: Word, usual_height: float) -> float:
+    """Least for a word of about five letters, which is what a forger would pick."""
+    box = word.upright_box()
+    return float(abs(np.log(box.width / box.height / 2.8)) + abs(np.log(box.height / usual_height)))
 
 
 def watermarked(word: np.ndarray) -> np.ndarray:

@@ -55,8 +55,8 @@ def bench(
     names: Annotated[
         list[str] | None,
         typer.Argument(
-            help="Any of encoders, mimicry, pages, writers (these four by default), "
-            "generators, samples, parts, sweeps, signatures, odd-samples, amounts, ablations, "
+            help="Any of encoders, finding, disguise, mimicry, writers (these five by default), "
+            "generators, samples, sweeps, signatures, odd-samples, amounts, ablations, "
             "pen-baselines, writer-speed, speed and one-dm."
         ),
     ] = None,

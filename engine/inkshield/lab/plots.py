@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 COLOURS = ("#3554d1", "#c25e00", "#17754a")
-GREY = "#5a606e"
 TICKS = (1, 2, 5, 10, 20, 50, 100, 200)
 
 
@@ -42,23 +41,3 @@ def line_plot(curves: Mapping[str, Sequence[tuple[float, float]]], across: str, 
         marks += [f'<circle cx="{x}" cy="{y}" r="3" fill="{colour}"/>' for x, y in spots]
         marks.append(_text(440, 205 + 17 * index, name, f'fill="{colour}"'))
     return _framed(marks, {tick: place(tick) for tick in TICKS}, across, up)
-
-
-def scatter_plot(
-    points: Mapping[str, tuple[float, float]], ours: Collection[str], across: str, up: str
-) -> str:
-    """Named points, against a measure from 0 to a few tenths."""
-    step = 0.01 * math.ceil(max(x for x, _ in points.values()) / 0.05 + 1e-9)
-
-    def place(x: float) -> int:
-        return round(70 + 84 * x / step)
-
-    marks: list[str] = []
-    labels: list[tuple[int, int]] = []
-    for name, (x, y) in sorted(points.items(), key=lambda item: item[1][1]):
-        colour, left, line = COLOURS[0] if name in ours else GREY, place(x), _height(max(0, y))
-        marks.append(f'<circle cx="{left}" cy="{line}" r="4" fill="{colour}"/>')
-        line = min([line, *(top - 13 for start, top in labels if abs(start - left) < 60)])
-        labels.append((left, line))
-        marks.append(_text(left + 8, line + 4, name, f'fill="{colour}"'))
-    return _framed(marks, {round(n * step, 2): place(n * step) for n in range(7)}, across, up)

@@ -11,36 +11,60 @@ from typing import TypeVar
 import torch
 
 from inkshield.errors import InkShieldError
+from inkshield.lab.data.inking import inked_words
 from inkshield.lab.data.signatures import read_signers
-from inkshield.lab.decoy_pool import write_decoy_pool, write_decoy_words
+from inkshield.lab.data.stock import Stock
+from inkshield.lab.data.traced import TracedWords, traced_words
+from inkshield.lab.data.words import Word, read_split, read_words
 from inkshield.lab.fit import Schedule
-from inkshield.lab.held_out import find_weights
-from inkshield.lab.inking import inked_words
-from inkshield.lab.stock import Stock
+from inkshield.lab.models.held_out import find_weights
+from inkshield.lab.train.autoencoder import SCHEDULE, train_autoencoder
 from inkshield.lab.train.cmae import CMAE_RECIPES, CmaeRecipe
+from inkshield.lab.train.decoy_pool import write_decoy_pool, write_decoy_words
+from inkshield.lab.train.encoders import RECIPES, Recipe, train_encoder
+from inkshield.lab.train.evaluators import EVALUATOR_RECIPES, EvaluatorRecipe, train_evaluator
+from inkshield.lab.train.finder import FINDER_SCHEDULE, train_finder
+from inkshield.lab.train.generators import GENERATOR_RECIPES, GeneratorRecipe, train_generator
+from inkshield.lab.train.hands import (
+    HAND_RECIPES,
+    RECOGNISER_SCHEDULE,
+    HandRecipe,
+    train_hand_encoder,
+    train_recogniser,
+)
+from inkshield.lab.train.informed import INFORMED_SCHEDULE, disguised_words, train_informed
 from inkshield.lab.train.signatures import calibrate_signatures
 from inkshield.lab.train.writer_model import train_writer_model
-from inkshield.lab.train_autoencoder import SCHEDULE, train_autoencoder
-from inkshield.lab.train_encoders import RECIPES, Recipe, train_encoder
-from inkshield.lab.train_evaluators import EVALUATOR_RECIPES, EvaluatorRecipe, train_evaluator
-from inkshield.lab.train_generators import GENERATOR_RECIPES, GeneratorRecipe, train_generator
-from inkshield.lab.words import Word, read_split, read_words
 from inkshield.mimicry.autoencoder import Autoencoder
-from inkshield.mimicry.embedded import CHECKER, SURROGATES
+from inkshield.mimicry.embedded import CHECKER, HAND_ENCODERS
 from inkshield.weights import save_weights
 
-AnyRecipe = TypeVar("AnyRecipe", Recipe, CmaeRecipe, GeneratorRecipe, EvaluatorRecipe)
+AnyRecipe = TypeVar("AnyRecipe", Recipe, HandRecipe, CmaeRecipe, GeneratorRecipe, EvaluatorRecipe)
 
+# surrogate-a comes with the generator.
 SHIPPED = (
-    *SURROGATES[1:],
+    "finder",
+    *HAND_ENCODERS,
     CHECKER,
+    "recogniser",
     "autoencoder",
     "generator",
     "cmae",
     "signatures",
-)  # surrogate-a comes with the generator
+)
 # In an order in which each finds what it builds on.
-KNOWN = (*RECIPES, "autoencoder", *GENERATOR_RECIPES, *EVALUATOR_RECIPES, *CMAE_RECIPES, "signatures")
+KNOWN = (
+    "finder",
+    *HAND_RECIPES,
+    "recogniser",
+    "informed",
+    *RECIPES,
+    "autoencoder",
+    *GENERATOR_RECIPES,
+    *EVALUATOR_RECIPES,
+    *CMAE_RECIPES,
+    "signatures",
+)
 TRAINED_WITH = {recipe.encoder: name for name, recipe in GENERATOR_RECIPES.items()}
 
 
@@ -61,6 +85,10 @@ class Trainer:
     def stock(self) -> Stock:
         return Stock(self.words + inked_words(self.data), self.device)
 
+    @cached_property
+    def traces(self) -> TracedWords:
+        return traced_words(self.data, "train", self.folder)
+
     def _schedule(self, usual: Schedule) -> Schedule:
         return replace(usual, steps=self.steps or usual.steps, minutes=self.minutes or usual.minutes)
 
@@ -73,7 +101,19 @@ class Trainer:
     def train(self, name: str) -> None:
         checkpoint, target = self.folder / f"{name}.checkpoint", self.folder / f"{name}.safetensors"
         log = self.log
-        if name in EVALUATOR_RECIPES:
+        where = checkpoint, self.device, log
+        if name == "finder":
+            self._save(name, train_finder(self._schedule(FINDER_SCHEDULE), self.data, *where))
+        elif name in HAND_RECIPES:
+            self._save(name, train_hand_encoder(self._lasting(HAND_RECIPES[name]), self.traces, *where))
+        elif name == "recogniser":
+            self._save(name, train_recogniser(self._schedule(RECOGNISER_SCHEDULE), self.traces, *where))
+        elif name == "informed":
+            judge, disguised = find_weights(self.folder, "judge"), disguised_words(self.data, self.device)
+            self._save(
+                name, train_informed(self._schedule(INFORMED_SCHEDULE), judge, self.traces, disguised, *where)
+            )
+        elif name in EVALUATOR_RECIPES:
             train_evaluator(self._lasting(EVALUATOR_RECIPES[name]), self.data, target, self.device, log)
         elif name in RECIPES:
             self._save(name, train_encoder(self._lasting(RECIPES[name]), self.stock, checkpoint, log))
@@ -113,9 +153,9 @@ def train_models(
         if name in wanted:
             log(f"{name}, on {device.type}")
             trainer.train(name)
-    if wanted & {*SURROGATES, CHECKER, "generator"}:
+    if wanted & {*HAND_ENCODERS, CHECKER, "generator"}:
         log("decoy pool")
-        write_decoy_pool(trainer.words, folder, device)
+        write_decoy_pool(trainer.words, trainer.traces, folder, device)
         write_decoy_words(
             [w for w in read_words(data, "csafe") if w.split == "train"], folder / "decoy-words.webp"
         )

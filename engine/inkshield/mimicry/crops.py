@@ -13,7 +13,6 @@ from inkshield.devices import mixed_precision
 from inkshield.mimicry.encoder import WORD_HEIGHT
 
 MAX_WIDTH = 352  # One-DM's limit for a reference word
-LEVELLED_INK = 70
 
 
 def resized(image: np.ndarray, width: int, height: int) -> np.ndarray:
@@ -23,27 +22,6 @@ def resized(image: np.ndarray, width: int, height: int) -> np.ndarray:
 
 def to_height(word: np.ndarray, height: int = WORD_HEIGHT) -> np.ndarray:
     return resized(word, max(1, round(word.shape[1] * height / word.shape[0])), height)
-
-
-def levelled(word: np.ndarray) -> np.ndarray:
-    """As a photo editor's automatic contrast leaves it: the paper white, and the ink one fixed grey."""
-    ink, paper = np.percentile(word, (3, 70))
-    return np.interp(word, (min(ink, paper - 20), paper), (LEVELLED_INK, 255)).astype(np.uint8)
-
-
-def dark_pixels(word: np.ndarray) -> np.ndarray:
-    """1 where the word is darker than Otsu's threshold."""
-    return cv2.threshold(word, 0, 1, cv2.THRESH_OTSU | cv2.THRESH_BINARY_INV)[1]
-
-
-def in_one_grey(ink: np.ndarray) -> np.ndarray:
-    """With soft edges, since generators copy little from hard black ones."""
-    return cv2.GaussianBlur((255 - (255.0 - LEVELLED_INK) * ink).round().astype(np.uint8), (0, 0), 1)
-
-
-def binarised(word: np.ndarray) -> np.ndarray:
-    """The strokes' shape alone, without the ink's tone or texture, or the light."""
-    return in_one_grey(dark_pixels(to_height(word)))
 
 
 def repeated_to(word: np.ndarray, width: int, start: int = 0) -> np.ndarray:

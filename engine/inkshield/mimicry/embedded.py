@@ -16,19 +16,28 @@ from inkshield.mimicry.autoencoder import Autoencoder
 from inkshield.mimicry.denoiser import Denoiser
 from inkshield.mimicry.encoder import StyleEncoder
 from inkshield.mimicry.flow import FlowGenerator
+from inkshield.mimicry.recogniser import Recogniser
 from inkshield.weights import loading_from
 
-SURROGATES = ("surrogate-a", "surrogate-b")
-CHECKER = "checker"  # takes no part in the optimising
+SURROGATE = "surrogate-a"  # the generator's encoder: it reads grey words, for the shield
+HAND_ENCODERS = ("hand-a", "hand-b")  # they read traces, for the disguise
+CHECKER = "checker"  # it reads traces too, and takes no part in the optimising
 
 
 @dataclass(frozen=True, eq=False)
 class Reader:
-    """An encoder and the decoy pool in its space: (writers, components, 128)."""
+    """An encoder and its decoy pool: (writers, components, 128), or (writers, 128) for traces."""
 
     encoder: StyleEncoder
     pool: np.ndarray
-    upright: np.ndarray  # the direction from upside-down words to upright ones
+
+
+@cache
+def load_pool(name: str, folder: Path | None = None) -> np.ndarray:
+    """A row for each decoy writer: their mean style under that encoder, or their `proportions`."""
+    folder = folder or resource("weights")
+    with loading_from(folder):
+        return load_file(verified(folder / "decoys.safetensors"))[name].astype(np.float32)
 
 
 @cache
@@ -36,14 +45,20 @@ def load_reader(name: str, device: torch.device, folder: Path | None = None) -> 
     folder = folder or resource("weights")
     with loading_from(folder):
         encoder = StyleEncoder.load(folder / f"{name}.safetensors")
-        pools = load_file(verified(folder / "decoys.safetensors"))
-    return Reader(encoder.to(device), pools[name].astype(np.float32), pools[f"{name}.upright"])
+    return Reader(encoder.to(device), load_pool(name, folder))
+
+
+@cache
+def load_recogniser(device: torch.device, folder: Path | None = None) -> Recogniser:
+    folder = folder or resource("weights")
+    with loading_from(folder):
+        return Recogniser.load(folder / "recogniser.safetensors").to(device)
 
 
 @cache
 def load_generator(device: torch.device, folder: Path | None = None) -> FlowGenerator:
-    """It reads a style through the first surrogate."""
-    encoder = load_reader(SURROGATES[0], device, folder).encoder
+    """It reads a style through the surrogate encoder."""
+    encoder = load_reader(SURROGATE, device, folder).encoder
     folder = folder or resource("weights")
     with loading_from(folder):
         denoiser = Denoiser.load(folder / "generator.safetensors")

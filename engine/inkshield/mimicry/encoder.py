@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils import fuse_conv_bn_eval
 
-from inkshield.weights import read_weights
+from inkshield.weights import Model, read_weights
 
 WORD_HEIGHT = 64
 STYLE_SIZE = 128
@@ -46,9 +46,12 @@ def laplace_map(words: Tensor) -> Tensor:
 class Conv(nn.Module):
     """A convolution and its batch norm."""
 
-    def __init__(self, inputs: int, outputs: int, kernel: int, stride: int = 1) -> None:
+    def __init__(
+        self, inputs: int, outputs: int, kernel: int | tuple[int, int], stride: int | tuple[int, int] = 1
+    ) -> None:
         super().__init__()
-        self.conv = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)
+        padding = kernel // 2 if isinstance(kernel, int) else (kernel[0] // 2, kernel[1] // 2)
+        self.conv = nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False)
         self.norm: nn.Module = nn.BatchNorm2d(outputs)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -57,6 +60,14 @@ class Conv(nn.Module):
     def fold(self) -> None:
         if isinstance(self.norm, nn.BatchNorm2d):
             self.conv, self.norm = fuse_conv_bn_eval(self.conv, self.norm), nn.Identity()
+
+
+def folded(model: Model) -> Model:
+    """The model made ready for inference, in place: norms folded, no weight gradients."""
+    for module in list(model.eval().modules()):
+        if isinstance(module, Conv):
+            module.fold()
+    return model.requires_grad_(False).to(memory_format=torch.channels_last)
 
 
 class Block(nn.Module):
@@ -120,17 +131,9 @@ class StyleEncoder(nn.Module):
             styles.append(self.high(laplace_map(words)))
         return F.normalize(torch.stack(styles, 1), dim=2)
 
-    def frozen(self) -> StyleEncoder:
-        """This encoder made ready for inference, in place: norms folded, no weight gradients."""
-        self.eval()
-        for module in list(self.modules()):
-            if isinstance(module, Conv):
-                module.fold()
-        return self.requires_grad_(False).to(memory_format=torch.channels_last)
-
     @classmethod
     def load(cls, path: Path) -> StyleEncoder:
         branches, tensors = read_weights(path)
         encoder = cls(EncoderConfig(**{name: BranchConfig(**own) for name, own in branches.items() if own}))
         encoder.load_state_dict(tensors)
-        return encoder.frozen()
+        return folded(encoder)

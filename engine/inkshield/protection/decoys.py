@@ -1,4 +1,4 @@
-"""The decoy pool: the mean style of each training writer under each encoder. It holds no handwriting."""
+"""Picks the decoy writer of Eq. 1-2 from a pool of mean styles, which holds no handwriting."""
 
 from __future__ import annotations
 
@@ -10,7 +10,13 @@ import numpy as np
 from inkshield.mimicry.crops import unit
 
 
-def pick_decoy(prototypes: Sequence[np.ndarray], pools: Sequence[np.ndarray], percentile: float) -> int:
-    """Eq. 1-2, with one prototype and one pool for each encoder, so that all aim at the same writer."""
-    distances = sum(1 - unit(pool) @ unit(own[None])[0] for own, pool in zip(prototypes, pools, strict=True))
-    return int(np.argsort(distances)[math.ceil(percentile * len(pools[0])) - 1])
+def style_distances(prototypes: Sequence[np.ndarray], pools: Sequence[np.ndarray]) -> np.ndarray:
+    """(writers,): Eq. 1, averaged over encoders that each have a prototype and a pool of the same writers."""
+    return np.mean(
+        [1 - unit(pool) @ unit(own[None])[0] for own, pool in zip(prototypes, pools, strict=True)], 0
+    )
+
+
+def at_percentile(distances: np.ndarray, percentile: float) -> int:
+    """Eq. 2."""
+    return int(np.argsort(distances)[math.ceil(percentile * len(distances)) - 1])

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
+# Called after every step with the page's share done, the step, and the batch's mean objective.
+OnStep = Callable[[float, int, float], None]
+
 
 @dataclass(frozen=True)
 class Progress:

@@ -93,4 +93,5 @@ class Pages:
         return self._source.analyses.of(key, lambda: self.page(index), pause)
 
     def analysis(self, index: int, pause: Callable[[], None]) -> PageAnalysis:
-        return self.unedited_analysis(index, pause).edited(self._source.edits.get(index, ()))
+        edited = self.unedited_analysis(index, pause).edited(self._source.edits.get(index, ()))
+        return edited.completed(lambda: self.page(index), pause)

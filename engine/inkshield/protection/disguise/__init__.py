@@ -1,0 +1,1 @@
+"""Moves strokes, so that the letters take the shape of another hand."""

@@ -1,0 +1,110 @@
+"""Chooses the other hand, and works out how each word moves toward it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from inkshield.devices import seeded
+from inkshield.mimicry.crops import hands, unit
+from inkshield.mimicry.embedded import HAND_ENCODERS, Reader, load_pool, load_reader, load_recogniser
+from inkshield.mimicry.tracing import BATCH_COLUMNS, batches, hand_styles
+from inkshield.protection.decoys import at_percentile, style_distances
+from inkshield.protection.disguise.movement import Movement, Outline
+from inkshield.protection.disguise.proportions import Proportions, measure, step_toward
+from inkshield.protection.disguise.warp import Aim, WarpBatch
+from inkshield.protection.progress import OnStep
+from inkshield.protection.settings import Disguise
+
+GPU_COLUMNS = 40_000
+FIRST_SHARE = 0.7  # of the time, roughly; the rest goes to the words that need more
+# What a whole step in each of slant, width and zones adds to Eq. 1's distance.
+PROPORTION_WEIGHTS = (1.5, 0.3, 0.15)
+STILL_FAR = 0.75  # of the decoy's percentile: a later page keeps the decoy if it is at least this far from it
+SLOWING = 0.6  # the share by which steps shorten over a round
+
+
+class _Round(NamedTuple):
+    steps: int
+    reach: float
+    start: float  # the share of the whole that is done before it
+    share: float
+
+
+@dataclass
+class Disguiser:
+    """Keeps the first page's decoy for all that follow, so that a file or a batch gets one other hand."""
+
+    settings: Disguise
+    device: torch.device
+    percentile: float = 0.95
+    seed: int = 0
+    weights: Path | None = None
+    decoy: int | None = field(default=None, init=False)
+
+    def movements(self, outlines: Sequence[Outline], on_step: OnStep = lambda *_: None) -> list[Movement]:
+        settings, traces = self.settings, [own.trace for own in outlines]
+        readers = [load_reader(name, self.device, self.weights) for name in HAND_ENCODERS]
+        styles = [hand_styles(reader.encoder, traces) for reader in readers]
+        decoy, step = self._other_hand(measure(traces), styles, readers)
+        aims = []
+        for reader, own in zip(readers, styles, strict=True):
+            # Words are pushed from the page's hand, since that is what a forger with several would take.
+            hand, toward = hands(own), settings.attraction * unit(reader.pool[decoy][None])
+            both = (torch.from_numpy(each).to(self.device) for each in ((toward - hand) / len(readers), hand))
+            aims.append(Aim(reader.encoder, *both))
+
+        movements = [Movement(outline, step) for outline in outlines]
+        rounds = (
+            _Round(settings.steps, settings.reach, 0, FIRST_SHARE),
+            _Round(settings.further_steps, settings.further_reach, FIRST_SHARE, 1 - FIRST_SHARE),
+        )
+        waiting = list(range(len(outlines)))
+        for each in rounds:
+            waiting = self._warp(movements, waiting, aims, each, on_step) if each.steps else []
+        return movements
+
+    def _other_hand(
+        self, own: Proportions, styles: Sequence[np.ndarray], readers: Sequence[Reader]
+    ) -> tuple[int, Proportions]:
+        """The decoy (Eq. 1-2), and the step toward its proportions."""
+        pool = load_pool("proportions", self.weights)
+        most = Proportions(self.settings.slant, self.settings.width, self.settings.zones)
+        distances = style_distances([each.mean(0) for each in styles], [reader.pool for reader in readers])
+        distances += (abs(pool - own) / np.maximum(most, 1e-6)).clip(0, 1) @ PROPORTION_WEIGHTS
+        # Another person's page in the batch may be written much like that decoy, and then needs its own.
+        if self.decoy is None or distances[self.decoy] < np.quantile(distances, STILL_FAR * self.percentile):
+            self.decoy = at_percentile(distances, self.percentile)
+        return self.decoy, step_toward(own, Proportions(*pool[self.decoy]), most)
+
+    def _warp(
+        self,
+        movements: list[Movement],
+        words: list[int],
+        aims: Sequence[Aim],
+        round_: _Round,
+        on_step: OnStep,
+    ) -> list[int]:
+        """Warps these words further, in place, and returns those that are still too like their writer."""
+        settings, rng = self.settings, seeded(self.seed % 2**63, self.device)
+        recogniser, done, unsatisfied = load_recogniser(self.device, self.weights), round_.start, []
+        columns = BATCH_COLUMNS if self.device.type == "cpu" else GPU_COLUMNS
+        for places, width in batches([movements[n].trace for n in words], columns):
+            chosen = [words[place] for place in places]
+            batch = WarpBatch([movements[n] for n in chosen], width, recogniser, self.device)
+            own_aims = [Aim(aim.encoder, aim.directions[chosen], aim.hands[chosen]) for aim in aims]
+            for count in range(round_.steps):
+                rate = settings.rate * (1 - SLOWING * count / round_.steps)
+                objective = batch.ascend(own_aims, settings, round_.reach, rate, rng)
+                done += round_.share * len(chosen) / len(words) / round_.steps
+                on_step(done, count + 1, objective)
+            batch.keep_legible(settings.most_misreading)
+            for n, warp, likeness in zip(chosen, batch.result(), batch.likeness(own_aims), strict=True):
+                movements[n] = replace(movements[n], warp=warp)
+                unsatisfied += [n] * bool(likeness > settings.satisfied)
+        return unsatisfied

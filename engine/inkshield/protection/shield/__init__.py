@@ -1,0 +1,1 @@
+"""The paper's Algorithm 1: an invisible change of shade along the edges of strokes."""
