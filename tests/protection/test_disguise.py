@@ -73,7 +73,12 @@ def test_the_ink_lands_where_the_trace_was_sent(ballpoint, found, movements):
     copy, words = lay_back(Page(ballpoint[:260, :1400]), found, movements)
     to_ink = cv2.distanceTransform((copy.pixels > 215).view(np.uint8), cv2.DIST_L2, 3)
     for word, movement in zip(words, movements, strict=True):
-        x, y = np.rint(movement.trace[:, 0] + word.layer.box[:2]).astype(int).T
+        x, y = (
+            np.rint(movement.trace[:, 0] + word.layer.box[:2])
+            .astype(int)
+            .clip(0, np.subtract(copy.size, 1))
+            .T
+        )
         assert np.percentile(to_ink[y, x], 90) <= 1.5
 
 

@@ -95,7 +95,7 @@ def _is_in_printed_word(maps: InkMaps, group: Group) -> bool:
     box = group.box
     beside = box.grown(box.height // 2, 0).window
     printed = np.count_nonzero((maps.marks[beside] > 200) & (maps.ink[beside] < STROKE))
-    return box.width < box.height and printed > 0.4 * np.count_nonzero(maps.ink[box.window] > STROKE)
+    return bool(box.width < box.height and printed > 0.4 * np.count_nonzero(maps.ink[box.window] > STROKE))
 
 
 def _next_on_its_line(group: Group, words: list[Group], usual_height: float) -> Group | None:

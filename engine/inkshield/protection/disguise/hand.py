@@ -26,6 +26,8 @@ FIRST_SHARE = 0.7  # of the time, roughly; the rest goes to the words that need 
 # What a whole step in each of slant, width and zones adds to Eq. 1's distance.
 PROPORTION_WEIGHTS = (1.5, 0.3, 0.15)
 STILL_FAR = 0.75  # of the decoy's percentile: a later page keeps the decoy if it is at least this far from it
+CANDIDATES_FROM = 0.85  # likewise: how far a writer must be to be tried as the decoy
+SAMPLE, SAMPLE_WIDTH = 14, 128  # the words that each is tried on, and their columns
 SLOWING = 0.6  # the share by which steps shorten over a round
 
 
@@ -47,11 +49,15 @@ class Disguiser:
     weights: Path | None = None
     decoy: int | None = field(default=None, init=False)
 
+    @property
+    def _readers(self) -> list[Reader]:
+        return [load_reader(name, self.device, self.weights) for name in HAND_ENCODERS]
+
     def movements(self, outlines: Sequence[Outline], on_step: OnStep = lambda *_: None) -> list[Movement]:
         settings, traces = self.settings, [own.trace for own in outlines]
-        readers = [load_reader(name, self.device, self.weights) for name in HAND_ENCODERS]
+        readers = self._readers
         styles = [hand_styles(reader.encoder, traces) for reader in readers]
-        decoy, step = self._other_hand(measure(traces), styles, readers)
+        decoy, step = self._other_hand(outlines, styles, readers)
         aims = []
         for reader, own in zip(readers, styles, strict=True):
             # Words are pushed from the page's hand, since that is what a forger with several would take.
@@ -70,17 +76,32 @@ class Disguiser:
         return movements
 
     def _other_hand(
-        self, own: Proportions, styles: Sequence[np.ndarray], readers: Sequence[Reader]
+        self, outlines: Sequence[Outline], styles: Sequence[np.ndarray], readers: Sequence[Reader]
     ) -> tuple[int, Proportions]:
         """The decoy (Eq. 1-2), and the step toward its proportions."""
-        pool = load_pool("proportions", self.weights)
+        own, pool = measure([each.trace for each in outlines]), load_pool("proportions", self.weights)
         most = Proportions(self.settings.slant, self.settings.width, self.settings.zones)
+        steps = [step_toward(own, Proportions(*other), most) for other in pool]
         distances = style_distances([each.mean(0) for each in styles], [reader.pool for reader in readers])
-        distances += (abs(pool - own) / np.maximum(most, 1e-6)).clip(0, 1) @ PROPORTION_WEIGHTS
+        distances += np.abs(steps) / np.maximum(most, 1e-6) @ PROPORTION_WEIGHTS
         # Another person's page in the batch may be written much like that decoy, and then needs its own.
         if self.decoy is None or distances[self.decoy] < np.quantile(distances, STILL_FAR * self.percentile):
-            self.decoy = at_percentile(distances, self.percentile)
-        return self.decoy, step_toward(own, Proportions(*pool[self.decoy]), most)
+            # Of the far writers, the one nearest to Eq. 2's for each way that the proportions could go.
+            far = np.flatnonzero(distances >= np.quantile(distances, CANDIDATES_FROM * self.percentile))
+            off = abs(distances[far] - distances[at_percentile(distances, self.percentile)])
+            ways = {tuple(np.sign(steps[n])): int(n) for n in far[np.argsort(-off)]}
+            self.decoy = min(ways.values(), key=lambda n: self._cost(steps[n], outlines, styles))
+        return self.decoy, steps[self.decoy]
+
+    @torch.no_grad()
+    def _cost(self, step: Proportions, outlines: Sequence[Outline], styles: Sequence[np.ndarray]) -> float:
+        """How like the writer a sample of the words stays after this step, and how much worse it reads."""
+        every = -(-len(outlines) // SAMPLE)
+        movements = [Movement(outline, step) for outline in outlines[::every]]
+        batch = WarpBatch(movements, SAMPLE_WIDTH, load_recogniser(self.device, self.weights), self.device)
+        own = (torch.from_numpy(hands(each)[::every]).to(self.device) for each in styles)
+        aims = [Aim(reader.encoder, hand, hand) for reader, hand in zip(self._readers, own, strict=True)]
+        return float(batch.likeness(aims).mean() + self.settings.legibility * batch.misreading().mean())
 
     def _warp(
         self,

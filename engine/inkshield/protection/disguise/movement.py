@@ -13,7 +13,7 @@ from inkshield.mimicry.tracing import trace
 from inkshield.protection.disguise.proportions import Proportions, reshape
 
 CELL = 0.23  # word heights between the warp's knots; a finer grid looks like tremor
-PINNED = 0.7  # word heights: how far from a join with another word the strokes take to move freely
+PINNED = 0.5  # word heights: how far from a join with another word the strokes take to move freely
 
 
 @dataclass(frozen=True, eq=False)

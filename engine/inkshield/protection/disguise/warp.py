@@ -125,6 +125,11 @@ class WarpBatch:
             self.warps = torch.where(too_far[self._owners, None], share * whole, self.warps)
 
     @torch.no_grad()
+    def misreading(self) -> np.ndarray:
+        """(words,): how much less surely each now reads than it first did, in nats."""
+        return self._misreading(self._traces(self.warps)).cpu().numpy()
+
+    @torch.no_grad()
     def likeness(self, aims: Sequence[Aim]) -> np.ndarray:
         """(words,): each word's cosine with the writer's own hand, averaged over the encoders."""
         pictures = 1 - self._traces(self.warps).drawn(self._width)
