@@ -119,3 +119,11 @@ def test_a_region_takes_strokes_that_the_finder_left_but_not_the_rule_beneath(co
     emptied = missed.edited([Edit(Box(170, 50, 360, 200), True, cover)]).completed(lambda: page).emptied(page)
     assert (emptied.pixels[(flourish > 127) & (cv2.dilate(rule, np.ones((9, 9))) == 0)] > 230).mean() > 0.98
     assert (emptied.pixels[rule > 0] < 128).mean() > 0.9
+
+
+def test_not_even_a_neighbours_halo_is_lifted_from_a_kept_region(note, found):
+    for word in found.words:
+        beside = Box(word.box.x + word.box.width + 1, 0, 3, 310)
+        assert np.array_equal(
+            found.edited([Edit(beside, False)]).emptied(Page(note)).pixels[beside.window], note[beside.window]
+        )

@@ -26,6 +26,7 @@ POSSIBLE = 0.5
 LETTER = 0.3  # this is enough right beside a word
 LETTER_GAP = 0.5  # word heights
 ROW = 4  # usual word heights: so long a row of likely letters is possible writing too
+PIECE_GAP, LONGEST = 0.16, 8  # usual word heights: between two pieces of one word, and along it
 WORDLIKE = 1.5  # usual word heights: a doubtful mark shorter than this is a dash or an arrow's head
 
 SMALLEST_CORE = 5  # pixels at half the working size
@@ -65,6 +66,7 @@ def group_words(maps: InkMaps) -> tuple[np.ndarray, list[Group]]:
         length, tall = np.array(sorted(group.box[2:], reverse=True)) / (height or min(group.box[2:]))
         is_row = group.confidence >= LETTER and length >= ROW and 0.6 < tall < 1.5 and height > 0
         owners[group.label] = group.label * (is_row or (group.confidence >= POSSIBLE and length >= WORDLIKE))
+    owners = _joined_pieces(sure, height, len(owners))[owners]
     labels, groups = owners[labels], [group for group in groups if owners[group.label] == group.label]
     _add_small_marks(maps, labels, groups)
     windows = ndimage.find_objects(labels)
@@ -88,6 +90,21 @@ def _candidates(maps: InkMaps, labels: np.ndarray) -> list[Group]:
     usual = np.argmax(sum(np.exp(scores) for _, _, scores, sure in found if sure >= SURE))
     prior = OWN_DIRECTION * np.roll([1, 0], usual)
     return [Group(label, box, int(np.argmax(scores + prior)), sure) for label, box, scores, sure in found]
+
+
+def _joined_pieces(words: list[Group], usual_height: float, count: int) -> np.ndarray:
+    """The label that each label becomes. Pieces of one word must move as one, or a gap would open in it."""
+    becomes = np.arange(count, dtype=np.int32)
+    level = sorted((word for word in words if not word.turns), key=lambda word: word.box.x)
+    boxes = np.array([word.box for word in level]).reshape(-1, 4)
+    starts = boxes[:, 0].copy()  # of the whole word that each is a piece of
+    for index, (x, y, width, height) in enumerate(boxes):
+        left, top, wide, tall = boxes[:index].T
+        beside = np.minimum(top + tall, y + height) - np.maximum(top, y) > 0.6 * np.minimum(tall, height)
+        fits = beside & (abs(x - left - wide) < PIECE_GAP * usual_height)
+        for before in np.flatnonzero(fits & (x + width - starts[:index] < LONGEST * usual_height))[:1]:
+            becomes[level[index].label], starts[index] = becomes[level[before].label], starts[before]
+    return becomes
 
 
 def _is_in_printed_word(maps: InkMaps, group: Group) -> bool:

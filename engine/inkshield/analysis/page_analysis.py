@@ -102,9 +102,12 @@ class PageAnalysis:
 
     def emptied(self, page: Page, states: tuple[State, ...] = ("protect", "cover")) -> Page:
         """A copy of the page with those words lifted off."""
-        page = writable(page)
-        for word in self.having(*states):
-            write_planes(page, word.layer.box, word.layer.lifted, word.layer.paper)
+        page, kept = writable(page), self.untouchable()
+        for layer in (word.layer for word in self.having(*states)):
+            lifted, free = layer.lifted, layer.lifted
+            for box in kept:
+                free[box.inside(layer.box).window] = False
+            write_planes(page, layer.box, free, layer.paper[free[lifted]])
         return page
 
 
