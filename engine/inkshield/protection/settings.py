@@ -18,17 +18,17 @@ class Disguise:
     zones: float = 0.18
 
     steps: int = 5
-    reach: float = 0.07  # how far the warp may move a stroke
+    reach: float = 0.045  # how far the warp may move a stroke
     rate: float = 0.45  # the share of that in the first step
     attraction: float = 0.1  # Eq. 7's pull toward the decoy, against 1 for the push from the writer
     stiffness: float = 5.0  # the weight of the warp's bending
-    legibility: float = 0.06  # the weight of the recogniser's loss
-    most_misreading: float = 2.5  # nats by which a word may read less surely than it did
+    legibility: float = 0.1  # the weight of the recogniser's loss
+    most_misreading: float = 1.5  # nats by which a word may read less surely than it did
 
     # A word whose cosine with its writer is still over `satisfied` goes further.
-    satisfied: float = 0.2
+    satisfied: float = 0.25
     further_steps: int = 3
-    further_reach: float = 0.085
+    further_reach: float = 0.07
 
 
 @dataclass(frozen=True)
@@ -104,16 +104,14 @@ _LIGHT = Settings(
 # After a disguise, little is left for the shield to hide, so it is brief and slight.
 _BALANCED = replace(_LIGHT, disguise=Disguise(), steps=2, budget=8 / 255)
 _FURTHER = Disguise(
-    slant=0.5,
-    width=0.3,
-    zones=0.22,
-    steps=6,
-    reach=0.095,
-    legibility=0.03,
-    most_misreading=5,
-    satisfied=0.1,
-    further_steps=4,
-    further_reach=0.11,
+    slant=0.48,
+    width=0.27,
+    zones=0.2,
+    reach=0.07,
+    legibility=0.06,
+    most_misreading=2.5,
+    satisfied=0.15,
+    further_reach=0.085,
 )
 
 STRENGTHS = {
