@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from PIL import Image
 from PySide6.QtCore import QThreadPool
+from PySide6.QtGui import QInputDevice, QPointingDevice
 from PySide6.QtWidgets import QMessageBox
 
 from inkshield.files import resource
@@ -58,6 +59,14 @@ def note_file(note, tmp_path):
     path = tmp_path / "note.png"
     Image.fromarray(note).save(path, dpi=(150, 150))
     return path
+
+
+@pytest.fixture(scope="session")
+def stylus(qapp):
+    abilities = QInputDevice.Capability.Position | QInputDevice.Capability.Pressure
+    return QPointingDevice(
+        "Test pen", 7, QInputDevice.DeviceType.Stylus, QPointingDevice.PointerType.Pen, abilities, 1, 1
+    )
 
 
 @pytest.fixture

@@ -52,7 +52,7 @@ def test_missing_files_and_empty_folders_are_named(tmp_path):
 
 
 def test_the_command_offers_every_strength():
-    assert set(Strength) == set(STRENGTHS)
+    assert list(Strength) == list(STRENGTHS)
 
 
 def test_starting_the_command_or_the_window_loads_no_torch():

@@ -8,7 +8,7 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
-from PySide6.QtGui import QInputDevice, QPointingDevice, QTabletEvent
+from PySide6.QtGui import QTabletEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -19,14 +19,6 @@ from inkshield_desktop.examine.pad import Pad, keep_every_event
 LEFT, RIGHT, NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.MouseButton.NoButton
 PRESS, MOVE, RELEASE = QEvent.Type.TabletPress, QEvent.Type.TabletMove, QEvent.Type.TabletRelease
 COMPRESS = Qt.ApplicationAttribute.AA_CompressHighFrequencyEvents
-
-
-@pytest.fixture(scope="session")
-def pen(qapp):
-    abilities = QInputDevice.Capability.Position | QInputDevice.Capability.Pressure
-    return QPointingDevice(
-        "Pad pen", 8, QInputDevice.DeviceType.Stylus, QPointingDevice.PointerType.Pen, abilities, 1, 1
-    )
 
 
 @pytest.fixture
@@ -40,11 +32,23 @@ def pad(qtbot):
 
 
 @pytest.fixture
-def send(pad, pen):
+def send(pad, stylus):
     def send(kind, x, stamp, buttons=NONE, pressure=0.0):
         place, button = QPointF(x, 100), NONE if kind == MOVE else LEFT
         event = QTabletEvent(
-            kind, pen, place, place, pressure, 0, 0, 0, 0, 0, Qt.KeyboardModifier.NoModifier, button, buttons
+            kind,
+            stylus,
+            place,
+            place,
+            pressure,
+            0,
+            0,
+            0,
+            0,
+            0,
+            Qt.KeyboardModifier.NoModifier,
+            button,
+            buttons,
         )
         event.setTimestamp(stamp)
         QApplication.sendEvent(pad, event)

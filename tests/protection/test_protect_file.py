@@ -87,6 +87,9 @@ def test_a_copy_of_any_depth_looks_as_it_went_in(note, tmp_path, mode):
     assert abs(after.look.astype(int) - before.look).mean() > 0.2
     assert abs(after.look.mean() - before.look.mean()) < 6  # strokes move, and the page's shade stays
     assert (after.pixels == before.pixels).mean() > 0.7
+    invisible = inkshield.protect_file(report.source, tmp_path / "same.png", "light")
+    with open_document(invisible.target) as copy:
+        assert 0 < abs(copy.page(0).look.astype(int) - before.look).mean() < 6
 
 
 def test_an_excluded_region_is_untouched_and_reported(note, note_file, tmp_path):

@@ -115,9 +115,9 @@ _FURTHER = Disguise(
 )
 
 STRENGTHS = {
-    "light": _LIGHT,
     "balanced": _BALANCED,
     "strong": replace(_BALANCED, disguise=_FURTHER),
+    "light": _LIGHT,
     "paper": Settings(),
 }
 DEFAULT_STRENGTH = "balanced"

@@ -57,11 +57,12 @@ class Disguiser:
         settings, traces = self.settings, [own.trace for own in outlines]
         readers = self._readers
         styles = [hand_styles(reader.encoder, traces) for reader in readers]
-        decoy, step = self._other_hand(outlines, styles, readers)
+        own_hands = [hands(own) for own in styles]
+        decoy, step = self._other_hand(outlines, styles, own_hands)
         aims = []
-        for reader, own in zip(readers, styles, strict=True):
+        for reader, hand in zip(readers, own_hands, strict=True):
             # Words are pushed from the page's hand, since that is what a forger with several would take.
-            hand, toward = hands(own), settings.attraction * unit(reader.pool[decoy][None])
+            toward = settings.attraction * unit(reader.pool[decoy][None])
             both = (torch.from_numpy(each).to(self.device) for each in ((toward - hand) / len(readers), hand))
             aims.append(Aim(reader.encoder, *both))
 
@@ -76,13 +77,15 @@ class Disguiser:
         return movements
 
     def _other_hand(
-        self, outlines: Sequence[Outline], styles: Sequence[np.ndarray], readers: Sequence[Reader]
+        self, outlines: Sequence[Outline], styles: Sequence[np.ndarray], own_hands: Sequence[np.ndarray]
     ) -> tuple[int, Proportions]:
         """The decoy (Eq. 1-2), and the step toward its proportions."""
         own, pool = measure([each.trace for each in outlines]), load_pool("proportions", self.weights)
         most = Proportions(self.settings.slant, self.settings.width, self.settings.zones)
         steps = [step_toward(own, Proportions(*other), most) for other in pool]
-        distances = style_distances([each.mean(0) for each in styles], [reader.pool for reader in readers])
+        distances = style_distances(
+            [each.mean(0) for each in styles], [reader.pool for reader in self._readers]
+        )
         distances += np.abs(steps) / np.maximum(most, 1e-6) @ PROPORTION_WEIGHTS
         # Another person's page in the batch may be written much like that decoy, and then needs its own.
         if self.decoy is None or distances[self.decoy] < np.quantile(distances, STILL_FAR * self.percentile):
@@ -90,16 +93,16 @@ class Disguiser:
             far = np.flatnonzero(distances >= np.quantile(distances, CANDIDATES_FROM * self.percentile))
             off = abs(distances[far] - distances[at_percentile(distances, self.percentile)])
             ways = {tuple(np.sign(steps[n])): int(n) for n in far[np.argsort(-off)]}
-            self.decoy = min(ways.values(), key=lambda n: self._cost(steps[n], outlines, styles))
+            self.decoy = min(ways.values(), key=lambda n: self._cost(steps[n], outlines, own_hands))
         return self.decoy, steps[self.decoy]
 
     @torch.no_grad()
-    def _cost(self, step: Proportions, outlines: Sequence[Outline], styles: Sequence[np.ndarray]) -> float:
+    def _cost(self, step: Proportions, outlines: Sequence[Outline], own_hands: Sequence[np.ndarray]) -> float:
         """How like the writer a sample of the words stays after this step, and how much worse it reads."""
         every = -(-len(outlines) // SAMPLE)
         movements = [Movement(outline, step) for outline in outlines[::every]]
         batch = WarpBatch(movements, SAMPLE_WIDTH, load_recogniser(self.device, self.weights), self.device)
-        own = (torch.from_numpy(hands(each)[::every]).to(self.device) for each in styles)
+        own = (torch.from_numpy(each[::every]).to(self.device) for each in own_hands)
         aims = [Aim(reader.encoder, hand, hand) for reader, hand in zip(self._readers, own, strict=True)]
         return float(batch.likeness(aims).mean() + self.settings.legibility * batch.misreading().mean())
 
