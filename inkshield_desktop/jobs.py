@@ -69,13 +69,13 @@ class Job:
     def cancel(self) -> None:
         self._cancelled.set()
 
-    def pause(self) -> None:
+    def check_cancelled(self) -> None:
         """The work calls this wherever it can stop."""
         if self.cancelled:
             raise Cancelled
 
     def report(self, progress: object) -> None:
-        self.pause()
+        self.check_cancelled()
         self._post(self, self._on_progress, progress)
 
 
@@ -112,7 +112,7 @@ class Worker(QObject):
 
         def run() -> None:
             try:
-                job.pause()
+                job.check_cancelled()
                 self._post(job, on_done, work(job))
             except Cancelled:
                 pass

@@ -36,7 +36,7 @@ class MainWindow(QMainWindow):
         self.guide = Guide(self)
         self.protect = ProtectWorkspace(self.preferences)
         self.examine = ExamineWorkspace(self.preferences, library)
-        for source in (self.protect.session, self.examine.desk):
+        for source in (self.protect.session, self.examine.session):
             source.failed.connect(self.banner.show_error)
             source.saved.connect(self.banner.show_notice)
         self._stack = QStackedWidget()

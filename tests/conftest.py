@@ -12,6 +12,8 @@ from PySide6.QtWidgets import QMessageBox
 from inkshield.files import resource
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if "PYTEST_XDIST_WORKER" in os.environ:  # the workers already fill the cores
+    os.environ["OMP_NUM_THREADS"] = "1"
 settings.register_profile(
     "seeded",
     derandomize=True,

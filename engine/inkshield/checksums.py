@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
 from functools import cache
 from pathlib import Path
 
 from inkshield.errors import InkShieldError
-from inkshield.files import resource
+from inkshield.files import digest_of, resource
 
 CHECKSUMS = "weights/checksums.txt"  # as sha256sum prints them
 
@@ -29,7 +28,7 @@ def shipped_hashes() -> dict[str, str]:
 
 def is_whole(name: str) -> bool:
     path = resource("weights") / name
-    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == shipped_hashes().get(name)
+    return path.is_file() and digest_of(path) == shipped_hashes().get(name)
 
 
 def verified(path: Path) -> Path:

@@ -12,6 +12,7 @@ import torch
 from inkshield.errors import InkShieldError
 
 CPU = torch.device("cpu")
+GPU_COLUMNS = 40_000  # of words in one batch
 CHOOSING_A_BUILD = "For an NVIDIA card, delete .venv and start run.py again, which picks a build for it."
 
 
@@ -70,12 +71,15 @@ def why_no_gpu() -> str:
     return "No GPU is used: the driver shows none."
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 where the hardware has it; emulated, it is slower than float32."""
+def has_bfloat16(device: torch.device) -> bool:
+    """In hardware. Emulated, it is slower than float32."""
     if device.type == "cuda":
-        return torch.autocast("cuda", torch.bfloat16, torch.cuda.is_bf16_supported(including_emulation=False))
-    native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast("cpu", torch.bfloat16, native)
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    return torch.autocast("cuda" if device.type == "cuda" else "cpu", torch.bfloat16, has_bfloat16(device))
 
 
 def seeded(seed: int, device: torch.device) -> torch.Generator:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -11,15 +10,14 @@ from pathlib import Path
 import huggingface_hub
 
 from inkshield.errors import InkShieldError
-from inkshield.files import atomic_write, user_folder
+from inkshield.files import atomic_write, digest_of, user_folder
 
 OnDownload = Callable[[float], None]  # is given the share done, and may raise to stop
 
 
 @cache
 def _digest(path: Path, _changed: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return digest_of(path)
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ class Download:
                 if file.tell() == self.size:
                     break
             file.flush()
-            if _digest(Path(file.name), 0) != self.sha256:
+            if digest_of(Path(file.name)) != self.sha256:
                 raise self._failure(f"The download of {self.repository} is not the expected file")
 
     def _failure(self, cause: str) -> InkShieldError:

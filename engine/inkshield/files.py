@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import secrets
 from collections.abc import Iterator
@@ -71,3 +72,9 @@ def writing_to(target: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise DocumentError(target, f"can't be written ({error.strerror or error})") from error
+
+
+def digest_of(path: Path) -> str:
+    """The file's SHA-256."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

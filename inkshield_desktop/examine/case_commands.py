@@ -15,8 +15,8 @@ from inkshield.cases.exhibits import Details
 from inkshield.cases.schema import SUFFIX
 from inkshield.ink.files import SUFFIXES, write_ink
 from inkshield.writers.evidence import counted
-from inkshield_desktop.examine.desk import Desk
 from inkshield_desktop.examine.forms import Form, show_log
+from inkshield_desktop.examine.session import ExamineSession
 from inkshield_desktop.examine.state import CaseState
 from inkshield_desktop.preferences import Preferences
 from inkshield_desktop.widgets.basics import action
@@ -27,8 +27,8 @@ EXAMINER = "examine/examiner"
 
 
 class CaseCommands:
-    def __init__(self, parent: QWidget, desk: Desk, preferences: Preferences) -> None:
-        self._parent, self._desk, self._preferences = parent, desk, preferences
+    def __init__(self, parent: QWidget, session: ExamineSession, preferences: Preferences) -> None:
+        self._parent, self._session, self._preferences = parent, session, preferences
         self._files = FileDialogs(parent, preferences)
         keys, command = QKeySequence.StandardKey, partial(action, parent)
         self.actions = {
@@ -38,7 +38,7 @@ class CaseCommands:
             "save_case_as": command("Save the case &as…", self._save_as, "Ctrl+Shift+S"),
             "close_case": command("&Close the case", self._close, "Ctrl+W"),
             "details": command("&Details and notes…", self._edit_details, "Ctrl+I", "Details…"),
-            "log": command("&Log…", lambda: desk.run(Case.log, partial(show_log, parent))),
+            "log": command("&Log…", lambda: session.run(Case.log, partial(show_log, parent))),
             "report": command("Case &report…", self._report, "Ctrl+R"),
             "compare": command("Com&pare two sets of ink…", self._compare),
             "open": command("&Add pen files…", self._add_each, keys.Open, "Add files…"),
@@ -50,7 +50,7 @@ class CaseCommands:
         }
         self.recent = QMenu("Recen&t cases", parent)
         self.recent.aboutToShow.connect(self._list_recent)
-        desk.opened.connect(lambda path: preferences.remember(path, RECENT))
+        session.opened.connect(lambda path: preferences.remember(path, RECENT))
 
     def may_discard(self, states: Iterable[CaseState | None]) -> bool:
         """Asks first, since whoever wrote on the pad may not be there to write it again."""
@@ -60,7 +60,7 @@ class CaseCommands:
         return ask(self._parent, question, Answer.Discard | Answer.Cancel, Answer.Cancel) == Answer.Discard
 
     def _may_replace_case(self) -> bool:
-        return self.may_discard([self._desk.states.get("case")])
+        return self.may_discard([self._session.states.get("case")])
 
     def _list_recent(self) -> None:
         self.recent.clear()
@@ -77,7 +77,7 @@ class CaseCommands:
 
     def open_case(self, path: Path) -> None:
         if self._may_replace_case():
-            self._desk.open_case(path)
+            self._session.open_case(path)
 
     def _open(self) -> None:
         if path := self._files.open_file("Open a case", "InkShield cases", [SUFFIX]):
@@ -85,20 +85,20 @@ class CaseCommands:
 
     def _new(self) -> None:
         if self._may_replace_case() and (path := self._files.save_file("New case", f"Case{SUFFIX}")):
-            self._desk.new_case(path, self.actions["details"].trigger)
+            self._session.new_case(path, self.actions["details"].trigger)
 
     def _close(self) -> None:
         if self._may_replace_case():
-            self._desk.close_case()
+            self._session.close_case()
 
     def _save(self) -> None:
-        if path := self._desk.state.path:
-            self._desk.change(lambda _: f"{path.name} is saved, as it is after every change.")
+        if path := self._session.state.path:
+            self._session.change(lambda _: f"{path.name} is saved, as it is after every change.")
         else:
             self._save_as()
 
     def _save_as(self) -> None:
-        state, answer = self._desk.state, Answer.No
+        state, answer = self._session.state, Answer.No
         if state.mode != "case" and not self._may_replace_case():
             return
         if not (path := self._files.save_file("Save the case", f"Case{SUFFIX}")):
@@ -107,7 +107,7 @@ class CaseCommands:
             question = f"A case has its own writers. Copy in these {len(state.writers):,}?"
             answer = ask(self._parent, question, Answer.Yes | Answer.No | Answer.Cancel, Answer.No)
         if answer != Answer.Cancel:
-            self._desk.save_case_as(path, answer == Answer.Yes)
+            self._session.save_case_as(path, answer == Answer.Yes)
 
     def _pen_files(self, title: str) -> list[Path]:
         return self._files.open_files(title, "Pen files", SUFFIXES)
@@ -115,49 +115,49 @@ class CaseCommands:
     def _compare(self) -> None:
         known = self._pen_files("The known ink") if self._may_replace_case() else []
         if known and (questioned := self._pen_files("The questioned ink")):
-            self._desk.compare_files(known, questioned)
+            self._session.compare_files(known, questioned)
 
     def _add_each(self) -> None:
         if paths := self._pen_files("Add pen files, each as an exhibit"):
-            self._desk.add_exhibits([[path] for path in paths])
+            self._session.add_exhibits([[path] for path in paths])
 
     def _add_together(self) -> None:
         if paths := self._pen_files("Add pen files by one writer, as one exhibit"):
-            self._desk.add_exhibits([paths])
+            self._session.add_exhibits([paths])
 
     def _details(self) -> dict[str, str]:
-        details = self._desk.state.details
+        details = self._session.state.details
         return vars(details) | {"examiner": details.examiner or self._preferences.get(EXAMINER, "")}
 
     def _keep_details(self, texts: dict[str, str]) -> None:
         self._preferences.set(EXAMINER, texts["examiner"])
-        self._desk.change(lambda case: case.set_details(Details(**texts)))
+        self._session.change(lambda case: case.set_details(Details(**texts)))
 
     def _edit_details(self) -> None:
         if answers := Form(self._parent, "Case details", "The report states these.", self._details()).ask():
             self._keep_details(answers[0])
 
     def _edit_exhibit(self) -> None:
-        if not (exhibit := self._desk.state.exhibit):
+        if not (exhibit := self._session.state.exhibit):
             return
         about = "\n".join(f"{file.name}\nSHA-256 {file.sha256}" for file in exhibit.files[:5])
         texts = {key: getattr(exhibit, key) for key in ("label", "submitted_by", "received", "notes")}
         if answers := Form(self._parent, f"Exhibit {exhibit.code}", about, texts).ask():
             edited = replace(exhibit, **answers[0])  # type: ignore[arg-type]
-            self._desk.change(lambda case: case.edit_exhibit(edited))
+            self._session.change(lambda case: case.edit_exhibit(edited))
 
     def _remove_exhibit(self) -> None:
-        if not (exhibit := self._desk.state.exhibit):
+        if not (exhibit := self._session.state.exhibit):
             return
         question = (
             f"Remove {exhibit.code}, {exhibit.label}? This can't be undone, and the log keeps its hash."
         )
         if ask(self._parent, question, Answer.Yes | Answer.Cancel, Answer.Cancel) == Answer.Yes:
-            self._desk.finish_writing()
-            self._desk.change(lambda case: case.remove_exhibit(exhibit.number))
+            self._session.finish_writing()
+            self._session.change(lambda case: case.remove_exhibit(exhibit.number))
 
     def _save_ink(self) -> None:
-        state = self._desk.state
+        state = self._session.state
         if not (
             (exhibit := state.exhibit)
             and (path := self._files.save_file("Save the ink", f"{exhibit.code}.inkml"))
@@ -168,18 +168,18 @@ class CaseCommands:
             write_ink(path, case.samples(exhibit.number))
             return f"Saved {path}"
 
-        self._desk.change(save, lambda: state.exported.update(file.sha256 for file in exhibit.files))
+        self._session.change(save, lambda: state.exported.update(file.sha256 for file in exhibit.files))
 
     def _save_originals(self) -> None:
-        if (exhibit := self._desk.state.exhibit) and (
+        if (exhibit := self._session.state.exhibit) and (
             folder := self._files.folder("Save the originals in", "save")
         ):
-            self._desk.change(
+            self._session.change(
                 lambda case: f"Saved {', '.join(map(str, case.save_originals(exhibit.number, folder)))}"
             )
 
     def _report(self) -> None:
-        state = self._desk.state
+        state = self._session.state
         exhibit, shown = state.exhibit, state.shown
         scopes: dict[str, list[int] | None] = {"All": None} if state.mode == "case" else {}
         writers: dict[str, str | None] = (
@@ -201,7 +201,7 @@ class CaseCommands:
         )
         if not (answers := form.ask()):
             return
-        self._desk.finish_writing()
+        self._session.finish_writing()
         self._keep_details(answers[0])
         numbers, writer = (
             list(scopes.values())[answers[1]["exhibits"]],
@@ -216,8 +216,8 @@ class CaseCommands:
             from inkshield.cases.report.building import build_report
             from inkshield_desktop.examine.report import write_report
 
-            write_report(path, build_report(case, numbers, writer), case.library.pause)
+            write_report(path, build_report(case, numbers, writer), case.library.check_cancelled)
             case.note_report(path)
             return f"Saved {path}"
 
-        self._desk.change(save)
+        self._session.change(save)

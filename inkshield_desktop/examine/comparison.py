@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QSizePolicy, QSlider, QWidget
 
 from inkshield.ink.layout import LaidInk
 from inkshield.writers.side_by_side import ALL, SideBySide
-from inkshield_desktop.examine.desk import Desk
 from inkshield_desktop.examine.ink_view import Colouring, InkView, Look
+from inkshield_desktop.examine.session import ExamineSession
 from inkshield_desktop.widgets.basics import action, column, combo, frame, label, row, tool
 from inkshield_desktop.widgets.plot import Plot
 
@@ -46,9 +46,9 @@ def _curve(ink: LaidInk | None, name: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 class Comparison(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, session: ExamineSession) -> None:
         super().__init__()
-        self._desk, self._shown = desk, SideBySide()
+        self._session, self._shown = session, SideBySide()
         self.look = Look()
         self.views = InkView("Questioned ink", self.look), InkView("Known ink", self.look)
         self.replay = action(self, "Re&play the ink", self._toggle_replay, "Ctrl+P", "Replay", checkable=True)
@@ -82,7 +82,7 @@ class Comparison(QWidget):
         for side, (view, chooser) in enumerate(zip(self.views, self.choosers, strict=True)):
             view.moved.connect(self.views[1 - side].update)
             chooser.activated.connect(self._choose)
-        desk.changed.connect(self._refresh)
+        session.changed.connect(self._refresh)
         self._refresh()
 
     def _make_plots(self) -> None:
@@ -125,7 +125,7 @@ class Comparison(QWidget):
 
     def _choose(self) -> None:
         first, second = (chooser.currentData() for chooser in self.choosers)
-        self._desk.choose((first, second))
+        self._session.choose((first, second))
 
     def _toggle_replay(self) -> None:
         if not self.replay.isChecked():
@@ -151,7 +151,7 @@ class Comparison(QWidget):
             view.update()
 
     def _refresh(self) -> None:
-        state, look = self._desk.state, self.look
+        state, look = self._session.state, self.look
         if state.view is not self._shown:
             self._show(state.view)
         questioned, known = zip(state.view.inks, COLOURS, strict=True)

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QFrame, QPlainTextEdit
 
 from inkshield.ink.sample import Sample
 from inkshield.writers.evidence import ENOUGH_SIGNATURES, ENOUGH_TO_ENROL
-from inkshield_desktop.examine.desk import Desk
 from inkshield_desktop.examine.full_screen import FullScreenPad
 from inkshield_desktop.examine.pad import Pad
+from inkshield_desktop.examine.session import ExamineSession
 from inkshield_desktop.widgets.basics import STRETCH, bar, button, column, combo, label, row
 
 # Between them, every letter and digit, and the commonest capitals.
@@ -29,9 +29,9 @@ OUR_LINES, OWN_TEXT, SIGNATURES = range(3)
 
 
 class Enrolment(QFrame):
-    def __init__(self, desk: Desk, pad: Pad) -> None:
+    def __init__(self, session: ExamineSession, pad: Pad) -> None:
         super().__init__()
-        self._desk, self._pad = desk, pad
+        self._session, self._pad = session, pad
         self.name: str | None = None  # who is being enrolled
         self._tool = ""
         self._storing = False
@@ -60,7 +60,7 @@ class Enrolment(QFrame):
         foot.setStretch(0, 3)
         self.setLayout(column(head, self.own_text, self.prompt, foot, margin=12))
         for signal in (
-            desk.changed,
+            session.changed,
             pad.changed,
             self.specimen.currentIndexChanged,
             self.own_text.textChanged,
@@ -73,7 +73,7 @@ class Enrolment(QFrame):
         return self.specimen.currentIndex() == SIGNATURES
 
     def begin(self, name: str) -> None:
-        self._desk.start_writing()
+        self._session.start_writing()
         self.name, self._tool, self._taken = name, "", 0
         self._pad.clear(undoable=False)
 
@@ -83,9 +83,9 @@ class Enrolment(QFrame):
             self._store(finish=True)
         elif self.name:
             self.name = None
-            if exhibits := self._desk.state.exhibits:
-                self._desk.show(exhibits[-1].number)
-            self._desk.changed.emit()
+            if exhibits := self._session.state.exhibits:
+                self._session.show(exhibits[-1].number)
+            self._session.changed.emit()
 
     def pending(self) -> Sample | None:
         text = "" if self._signing else self.prompt.text()
@@ -102,7 +102,7 @@ class Enrolment(QFrame):
         if self.name and (sample := self.pending()):
             self._storing, self._tool = True, sample.tool
             self.screen_pad.note.clear()
-            self._desk.enrol(
+            self._session.enrol(
                 self.name, sample, "signature" if self._signing else "text", stored, self._stored_nothing
             )
             self._refresh()
@@ -125,7 +125,7 @@ class Enrolment(QFrame):
         self._pad.setEnabled(not self._storing)  # ink written now would be wiped with the stored line
         if self.name is None:
             return
-        writer, signing = self._desk.state.writer(self.name), self._signing
+        writer, signing = self._session.state.writer(self.name), self._signing
         amounts: Mapping[str, float] = (writer.signatures if signing else writer.letters) if writer else {}
         amount = round(amounts.get(self._tool, max(amounts.values(), default=0)))
         enough, unit = (ENOUGH_SIGNATURES, "signatures") if signing else (ENOUGH_TO_ENROL, "letters")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from PySide6.QtGui import (
     QTextOption,
 )
 
+from inkshield.cancelling import CancelCheck
 from inkshield.cases.report.building import CaseReport
 from inkshield.cases.report.markup import PICTURE_SIZE, Section
 from inkshield.files import atomic_write, writing_to
@@ -67,7 +67,7 @@ def _draw_footer(painter: QPainter, page: QSizeF, reference: str, number: int, p
     painter.drawText(area, bottom | Qt.AlignmentFlag.AlignRight, f"page {number} of {pages}")
 
 
-def write_report(path: Path, report: CaseReport, pause: Callable[[], None] = lambda: None) -> None:
+def write_report(path: Path, report: CaseReport, check_cancelled: CancelCheck = lambda: None) -> None:
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     pdf = QPdfWriter(buffer)
@@ -85,7 +85,7 @@ def write_report(path: Path, report: CaseReport, pause: Callable[[], None] = lam
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
         painter.setFont(font)
         for section in report.sections:
-            pause()
+            check_cancelled()
             document = documents.pop(0)
             for name, samples in section.pictures.items():
                 document.addResource(

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea
 
 from inkshield.writers.calibration import SCORE_BINS
 from inkshield.writers.evidence import KINDS
-from inkshield_desktop.examine.desk import Desk
+from inkshield_desktop.examine.session import ExamineSession
 from inkshield_desktop.widgets.basics import button, column, combo, frame, ignore_wheel, label, set_role
 from inkshield_desktop.widgets.plot import Plot
 from inkshield_desktop.widgets.row_list import Row, RowList
@@ -21,9 +21,9 @@ KIND_CHOICES = (None, *KINDS)
 
 
 class ResultPanel(QFrame):
-    def __init__(self, desk: Desk, report: QAction) -> None:
+    def __init__(self, session: ExamineSession, report: QAction) -> None:
         super().__init__()
-        self._desk = desk
+        self._session = session
         self.setProperty("role", "right")
         self.setFixedWidth(WIDTH)
         self.verdict, self.reason, self.cautions = label(), label(), label(role="muted")
@@ -33,7 +33,7 @@ class ResultPanel(QFrame):
         self.candidates = RowList("Candidates")
         self.candidates.setMinimumHeight(112)
         self.candidates.chosen.connect(
-            lambda row: desk.show(desk.state.number, self.candidates.rows[row].title)
+            lambda row: session.show(session.state.number, self.candidates.rows[row].title)
         )
         self.report = button("Case report…", report.trigger, "primary")
         report.enabledChanged.connect(self.report.setEnabled)
@@ -48,7 +48,7 @@ class ResultPanel(QFrame):
         for line in (self.verdict, self.reason, self.cautions):
             line.setMinimumWidth(1)  # a long name must not widen the panel
         self.setLayout(column(scroll, self.report, margin=10))
-        desk.changed.connect(self._refresh)
+        session.changed.connect(self._refresh)
         self._refresh()
 
     def _make_measures(self) -> QFrame:
@@ -80,11 +80,11 @@ class ResultPanel(QFrame):
         return self._scores
 
     def _overrule(self, index: int) -> None:
-        if exhibit := self._desk.state.exhibit:
-            self._desk.change(lambda case: case.edit_exhibit(replace(exhibit, kind=KIND_CHOICES[index])))
+        if exhibit := self._session.state.exhibit:
+            self._session.change(lambda case: case.edit_exhibit(replace(exhibit, kind=KIND_CHOICES[index])))
 
     def _refresh(self) -> None:
-        state = self._desk.state
+        state = self._session.state
         exhibit, result, candidate = state.exhibit, state.result, state.candidate
         if state.writing and exhibit and result is None and self.candidates.rows:
             return  # between strokes the last result stays up, so that the panel doesn't flicker

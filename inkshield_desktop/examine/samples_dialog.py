@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QDialog, QInputDialog, QPushButton, QWidget
 from inkshield.ink.layout import lay_out
 from inkshield.writers.evidence import Kind, counted
 from inkshield.writers.library import Specimen
-from inkshield_desktop.examine.desk import Desk
 from inkshield_desktop.examine.forms import Button, Form, buttons
 from inkshield_desktop.examine.ink_view import InkView
+from inkshield_desktop.examine.session import ExamineSession
 from inkshield_desktop.examine.text_table import TextTable
 from inkshield_desktop.widgets.basics import STRETCH, button, column, frame, label, row
 
@@ -35,9 +35,9 @@ def _row(number: int, specimen: Specimen) -> tuple[str, ...]:
 
 
 class SamplesDialog(QDialog):
-    def __init__(self, parent: QWidget, desk: Desk, name: str) -> None:
+    def __init__(self, parent: QWidget, session: ExamineSession, name: str) -> None:
         super().__init__(parent)
-        self._desk, self._name = desk, name
+        self._session, self._name = session, name
         self._specimens: Sequence[Specimen] = ()
         self.setWindowTitle("Samples")
         self.table, self.view = TextTable("Samples", COLUMNS, several=True), InkView("The chosen samples")
@@ -68,7 +68,7 @@ class SamplesDialog(QDialog):
 
     def _reload(self) -> None:
         name = self._name
-        self._desk.run(
+        self._session.run(
             lambda case: case.library.specimens(name) if case.library.has_writer(name) else [], self._list
         )
 
@@ -84,30 +84,30 @@ class SamplesDialog(QDialog):
     def _preview(self) -> None:
         samples = [self._specimens[index].sample for index in self.table.selected]
         for command in self.commands.values():
-            command.setEnabled(bool(samples) and self._desk.state.mode != "demo")
+            command.setEnabled(bool(samples) and self._session.state.mode != "demo")
         self.view.fit()
-        self._desk.run(
+        self._session.run(
             lambda _: lay_out(samples) if samples else None, lambda ink: self.view.show_inks((ink, "warn"))
         )
 
     def _set_kind(self, kind: Kind) -> None:
         name, hashes = self._name, self._hashes()
-        self._desk.change(lambda case: case.set_kind(name, hashes, kind), self._reload)
+        self._session.change(lambda case: case.set_kind(name, hashes, kind), self._reload)
 
     def _move(self) -> None:
         name, hashes = self._name, self._hashes()
-        others = [writer.name for writer in self._desk.state.writers or [] if writer.name != name]
+        others = [writer.name for writer in self._session.state.writers or [] if writer.name != name]
         to, accepted = QInputDialog.getItem(
             self, "InkShield", "The writer who gets them, or a new name:", others
         )
         if accepted:
-            self._desk.change(lambda case: case.move_samples(name, hashes, to), self._reload)
+            self._session.change(lambda case: case.move_samples(name, hashes, to), self._reload)
 
     def _remove(self) -> None:
         name, hashes = self._name, self._hashes()
         about = f"Erase {counted(len(hashes), 'sample')} of {name}? This can't be undone."
-        texts = {"reason": ""} if self._desk.state.mode == "case" else {}  # for the log
+        texts = {"reason": ""} if self._session.state.mode == "case" else {}  # for the log
         if answers := Form(self, "Remove samples", about, texts).ask():
-            self._desk.change(
+            self._session.change(
                 lambda case: case.remove_samples(name, hashes, answers[0].get("reason", "")), self._reload
             )

@@ -14,11 +14,11 @@ from inkshield.cases.schema import SUFFIX
 from inkshield.writers.demo import LABELS, demo_question
 from inkshield_desktop.examine.case_commands import CaseCommands
 from inkshield_desktop.examine.comparison import Comparison
-from inkshield_desktop.examine.desk import Desk
 from inkshield_desktop.examine.enrolment import Enrolment
 from inkshield_desktop.examine.exhibit_table import ExhibitTable
 from inkshield_desktop.examine.pad import Pad
 from inkshield_desktop.examine.result_panel import ResultPanel
+from inkshield_desktop.examine.session import ExamineSession
 from inkshield_desktop.examine.state import Mode
 from inkshield_desktop.examine.writer_commands import WriterCommands
 from inkshield_desktop.preferences import Preferences
@@ -41,16 +41,16 @@ def _menu_button(text: str, actions: Sequence[QAction]) -> QPushButton:
 class ExamineWorkspace(QWidget):
     def __init__(self, preferences: Preferences, library: Path | None = None) -> None:
         super().__init__()
-        self.desk = desk = Desk(self, library)
-        self.pad, self.comparison, self.writers = Pad(), Comparison(desk), RowList("Writers")
-        self.enrolment, self.exhibits = Enrolment(desk, self.pad), ExhibitTable(desk)
-        self.cases = CaseCommands(self, desk, preferences)
-        self.people = WriterCommands(self, desk, preferences, self.enrolment.begin)
+        self.session = session = ExamineSession(self, library)
+        self.pad, self.comparison, self.writers = Pad(), Comparison(session), RowList("Writers")
+        self.enrolment, self.exhibits = Enrolment(session, self.pad), ExhibitTable(session)
+        self.cases = CaseCommands(self, session, preferences)
+        self.people = WriterCommands(self, session, preferences, self.enrolment.begin)
         self.commands = (
             self.cases.actions
             | self.people.actions
             | {
-                "write": action(self, "&Write on the pad", desk.start_writing, "Ctrl+T", "Write"),
+                "write": action(self, "&Write on the pad", session.start_writing, "Ctrl+T", "Write"),
                 "keep": action(self, "&Keep as an exhibit", self._keep, "Ctrl+Return", "Done"),
                 "undo": action(self, "&Undo stroke", self.pad.undo, QKeySequence.StandardKey.Undo, "Undo"),
                 "clear": action(self, "C&lear", self.pad.clear, "Ctrl+L"),
@@ -62,7 +62,7 @@ class ExamineWorkspace(QWidget):
             for mode, text in MODES.items()
         }
         self.demos = [action(self, f"Words by {name}", partial(self._try_demo, name)) for name in LABELS]
-        self.panel = ResultPanel(desk, self.commands["report"])
+        self.panel = ResultPanel(session, self.commands["report"])
         layout = row(self._left(), self._middle(), self.panel, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -72,8 +72,8 @@ class ExamineWorkspace(QWidget):
         self.pad.changed.connect(self._written)
         self.writers.chosen.connect(self._show_writer)
         self.writers.doubleClicked.connect(self.commands["samples"].trigger)
-        desk.left_pad.connect(self._wipe_pad)
-        desk.changed.connect(self._refresh)
+        session.left_pad.connect(self._wipe_pad)
+        session.changed.connect(self._refresh)
         self._refresh()
 
     def _named(self, *names: str) -> list[QAction]:
@@ -119,16 +119,16 @@ class ExamineWorkspace(QWidget):
         return frame(middle)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.desk.reload()
+        self.session.reload()
 
     def changeEvent(self, event: QEvent) -> None:
         # The command line may have changed the library meanwhile.
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow() and self.isVisible():
-            self.desk.reload()
+            self.session.reload()
         super().changeEvent(event)
 
     def _enable_commands(self, enrolling: bool) -> None:
-        state = self.desk.state
+        state = self.session.state
         changeable, in_case = state.mode != "demo" and state.writers is not None, state.mode == "case"
         for names, possible in {
             ("new_case", "open_case", "compare", "open", "open_together", "details", "log"): True,
@@ -153,7 +153,7 @@ class ExamineWorkspace(QWidget):
             each.setEnabled(self.commands[name].isEnabled())
 
     def _refresh(self) -> None:
-        state, enrolling = self.desk.state, self.enrolment.name is not None
+        state, enrolling = self.session.state, self.enrolment.name is not None
         self._enable_commands(enrolling)
         self.modes[state.mode].setChecked(True)
         # The table must not appear at the first stroke, or it would push the pad away under the pen.
@@ -178,7 +178,7 @@ class ExamineWorkspace(QWidget):
         self._list_writers()
 
     def _list_writers(self) -> None:
-        state = self.desk.state
+        state = self.session.state
         writers, shown = state.writers or [], state.shown
         if (writers, shown) != self._listed:
             self._listed = writers, shown
@@ -199,23 +199,23 @@ class ExamineWorkspace(QWidget):
             self._empty.setText("No one is enrolled yet. Enrol a writer, or try a demo.")
 
     def _switch(self, mode: Mode) -> None:
-        if mode in self.desk.states:
-            self.desk.switch(mode)
+        if mode in self.session.states:
+            self.session.switch(mode)
         else:
             self._refresh()
             self._case_menu.popup(self.writers.mapToGlobal(self.writers.rect().topLeft()))
 
     def _show_writer(self, index: int) -> None:
         if self.enrolment.name is None:
-            self.desk.show(self.desk.state.number, self.writers.rows[index].title)
+            self.session.show(self.session.state.number, self.writers.rows[index].title)
 
     def _written(self) -> None:
         if self.enrolment.name is None and not self._wiping:
-            self.desk.write(self.pad.sample())
+            self.session.write(self.pad.sample())
         self._refresh()
 
     def _keep(self) -> None:
-        self.desk.show(self.desk.state.number)
+        self.session.show(self.session.state.number)
 
     def _wipe_pad(self) -> None:
         self._wiping = True
@@ -223,15 +223,15 @@ class ExamineWorkspace(QWidget):
         self._wiping = False
 
     def _try_demo(self, name: str) -> None:
-        self.desk.switch("demo")
-        self.desk.add_ink(partial(demo_question, name), f"Words by {name}")
+        self.session.switch("demo")
+        self.session.add_ink(partial(demo_question, name), f"Words by {name}")
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         """A case, or else pen files, each as an exhibit."""
         if cases := [path for path in paths if path.suffix.lower() == SUFFIX]:
             self.cases.open_case(cases[0])
         else:
-            self.desk.add_exhibits([[path] for path in paths])
+            self.session.add_exhibits([[path] for path in paths])
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if local_files(event.mimeData()) and self.enrolment.name is None:
@@ -242,7 +242,7 @@ class ExamineWorkspace(QWidget):
 
     def may_lose_ink(self) -> bool:
         """Asks first, since whoever wrote on the pad may not be there to write it again."""
-        state = self.desk.state
+        state = self.session.state
         on_its_way = self.enrolment.name is None and self.pad.has_ink and not (state.path or state.exhibit)
         if self.enrolment.pending() or on_its_way:
             answer = ask(
@@ -250,7 +250,7 @@ class ExamineWorkspace(QWidget):
             )
             if answer != Answer.Discard:
                 return False
-        return self.cases.may_discard(self.desk.states.values())
+        return self.cases.may_discard(self.session.states.values())
 
     def shut_down(self) -> None:
-        self.desk.shut_down()
+        self.session.shut_down()

@@ -97,7 +97,7 @@ class AdvancedDialog(QDialog):
         self._strength = strength
         self.paper.setChecked(strength == "paper")
         for name, box in self.numbers.items():
-            box.setValue(getattr(STRENGTHS[strength], name) * PARAMETERS[name].scale)
+            box.setValue(getattr(STRENGTHS[strength].shield, name) * PARAMETERS[name].scale)
         self._changed()
 
     def reset(self) -> None:
@@ -110,7 +110,7 @@ class AdvancedDialog(QDialog):
         """The settings whose numbers differ from the strength's own."""
         altered: dict[str, Any] = {}
         for name, box in self.numbers.items():
-            usual, (_, scale, decimals, _) = getattr(STRENGTHS[self._strength], name), PARAMETERS[name]
+            usual, (_, scale, decimals, _) = getattr(STRENGTHS[self._strength].shield, name), PARAMETERS[name]
             if abs(box.value() - max(usual * scale, box.minimum())) > 0.51 * 10**-decimals:
                 altered[name] = round(box.value()) if name in ("steps", "texts") else box.value() / scale
         return altered

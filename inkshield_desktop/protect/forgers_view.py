@@ -13,7 +13,7 @@ from inkshield.analysis import Box
 from inkshield_desktop.jobs import Job, explain
 from inkshield_desktop.protect import tasks
 from inkshield_desktop.protect.items import Item
-from inkshield_desktop.protect.session import Session
+from inkshield_desktop.protect.session import ProtectSession
 from inkshield_desktop.widgets.basics import STRETCH, action, column, label, row, to_qimage, tool
 from inkshield_desktop.widgets.strip import Strip
 
@@ -34,7 +34,7 @@ def _in_a_row(words: list[np.ndarray]) -> QImage:
 class ForgersPanel(QFrame):
     chosen = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: ProtectSession) -> None:
         super().__init__()
         self.setProperty("role", "bottom")
         self._worker = session.demonstrator
@@ -107,7 +107,7 @@ class ForgersPanel(QFrame):
                 "Writing…" + " One-DM takes up to a minute on a CPU." * (view.generator.name == "One-DM")
             )
             self._job = self._worker.start(
-                lambda job: view.imitate(index, job.pause), self._show, self._failed
+                lambda job: view.imitate(index, job.check_cancelled), self._show, self._failed
             )
             self.chosen.emit()
 

@@ -112,7 +112,11 @@ class Options(QWidget):
         return Choices(
             self.strength,
             NAMES[self.strength] + ", modified" * bool(altered) + ", against One-DM" * bool(one_dm),
-            replace(STRENGTHS[self.strength], **altered, one_dm=one_dm, vae=one_dm and advanced.vae.path),
+            replace(
+                STRENGTHS[self.strength].with_shield(**altered),
+                one_dm=one_dm,
+                vae=one_dm and advanced.vae.path,
+            ),
             advanced.seed.value(),
             advanced.device.currentData(),
         )

@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage, QTransform
 from inkshield_desktop.jobs import Job
 from inkshield_desktop.protect import tasks
 from inkshield_desktop.protect.items import Item
-from inkshield_desktop.protect.session import Session
+from inkshield_desktop.protect.session import ProtectSession
 from inkshield_desktop.widgets.row_list import Row, RowList
 
 
@@ -20,7 +20,7 @@ def turned(thumbnail: QImage | None, item: Item, page: int) -> QImage | None:
 
 
 class PageList(RowList):
-    def __init__(self, session: Session, thumbnail: int) -> None:
+    def __init__(self, session: ProtectSession, thumbnail: int) -> None:
         super().__init__("Pages", thumbnail)
         self._session = session
         self._key: object = None
@@ -32,7 +32,7 @@ class PageList(RowList):
         session.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
-        item = self._session.current
+        item = self._session.state.current
         key = (item.source, item.version) if item and item.page_count > 1 else None
         if key != self._key:
             self._key, self._thumbnails = key, {}

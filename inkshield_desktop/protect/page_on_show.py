@@ -11,7 +11,7 @@ from inkshield.analysis import PageAnalysis, Word
 from inkshield_desktop.jobs import Job, Worker
 from inkshield_desktop.protect import tasks
 from inkshield_desktop.protect.items import Item, State
-from inkshield_desktop.protect.session import Session
+from inkshield_desktop.protect.session import ProtectSession
 from inkshield_desktop.protect.tasks import Levels, Picture
 
 Value = TypeVar("Value")
@@ -48,7 +48,7 @@ class Latest(Generic[Value]):
 class PageOnShow(QObject):
     changed = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: ProtectSession) -> None:
         super().__init__(session)
         self._session = session
         self.key: object = None  # names the page as it is framed
@@ -65,14 +65,14 @@ class PageOnShow(QObject):
         session.changed.connect(self._refresh)
 
     def _failed(self, error: Exception) -> None:
-        item = self._session.current
+        item = self._session.state.current
         if item and not item.activity:  # a run will meet the same trouble, and say so
             self._session.troubled(item, error)
 
     def _refresh(self) -> None:
-        item = self._session.current
+        item = self._session.state.current
         if item and item.page_count and item.state is not State.OPENING:
-            source, index = item.as_source(self._session.analyses), item.page
+            source, index = item.as_source(self._session.state.analyses), item.page
             self.key = key = item.source, item.version, index, item.markup.framing
             self.picture = self._picture.get(key, lambda _: tasks.picture(source, index))
             # After the picture, which it would slow down.
@@ -94,7 +94,7 @@ class PageOnShow(QObject):
 
     def _apply_edits(self, item: Item, found: PageAnalysis | None) -> None:
         """At once. Writing that was missed in a dragged region joins a moment later."""
-        source, index, edits = item.as_source(self._session.analyses), item.page, item.markup.edits
+        source, index, edits = item.as_source(self._session.state.analyses), item.page, item.markup.edits
         searched = None
         if found and item.markup.regions(found.words):
             searched = self._searched.get(
@@ -113,7 +113,7 @@ class PageOnShow(QObject):
         return self._mask.get(self._edited, lambda _: tasks.mask(page, analysis))
 
     def copy(self, as_change: bool = False) -> Levels | None:
-        item = self._session.current
+        item = self._session.state.current
         if not (item and item.current_copy and self.picture):
             self._copy.forget()
             self._change.forget()

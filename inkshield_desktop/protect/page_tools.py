@@ -15,7 +15,7 @@ from inkshield_desktop.protect import tasks
 from inkshield_desktop.protect.crop_dialog import CropDialog
 from inkshield_desktop.protect.markup import ONLY, word_at
 from inkshield_desktop.protect.page_on_show import PageOnShow
-from inkshield_desktop.protect.session import Session
+from inkshield_desktop.protect.session import ProtectSession
 from inkshield_desktop.widgets.basics import STRETCH, action, button, column, frame, label, row, tool, track
 
 # Each tool's text in the menu and on its button, its keys, and its hint.
@@ -40,7 +40,7 @@ TOOLS = {
 class PageTools(QWidget):
     used = Signal()
 
-    def __init__(self, session: Session, shown: PageOnShow) -> None:
+    def __init__(self, session: ProtectSession, shown: PageOnShow) -> None:
         super().__init__()
         self._session, self._shown = session, shown
         self.tool = ONLY
@@ -82,7 +82,7 @@ class PageTools(QWidget):
     def refresh(self, in_use: bool) -> None:
         """A view that compares has no tool in use."""
         self.tools[self.tool].setChecked(in_use)
-        item = self._session.current
+        item = self._session.state.current
         editable = bool(item and item.can_protect and self._shown.picture)
         for command in (*self.tools.values(), *self.framers.values()):
             command.setEnabled(editable)
@@ -98,33 +98,33 @@ class PageTools(QWidget):
         self.unsure_bar.setEnabled(editable)
 
     def click(self, point: QPointF, reach: float) -> None:
-        if (item := self._session.current) and (
+        if (item := self._session.state.current) and (
             word := word_at(self._shown.words, point.x(), point.y(), reach)
         ):
             self._session.mark(item.markup.clicked(word, self.tool))
 
     def drag(self, area: QRect) -> None:
-        if item := self._session.current:
+        if item := self._session.state.current:
             self._session.mark(
                 item.markup.dragged(Box(area.x(), area.y(), area.width(), area.height()), self.tool)
             )
 
     def _decide(self, state: str) -> None:
-        if item := self._session.current:
+        if item := self._session.state.current:
             unsure = [word for word in self._shown.words if word.state == "unsure"]
             self._session.mark(item.markup.with_state(unsure, state))
 
     def _frame(self, framing: Framing) -> None:
-        if (item := self._session.current) and self._shown.picture:
+        if (item := self._session.state.current) and self._shown.picture:
             self._session.mark(item.markup.framed(framing, self._shown.picture.unframed_size))
             self.used.emit()
 
     def _turn(self, turns: int) -> None:
-        if item := self._session.current:
+        if item := self._session.state.current:
             self._frame(replace(item.markup.framing, turns=(item.markup.framing.turns + turns) % 4))
 
     def _find_sheet(self) -> None:
-        if not (item := self._session.current):
+        if not (item := self._session.state.current):
             return
         key, source, index = self._shown.key, item.source, item.page
 

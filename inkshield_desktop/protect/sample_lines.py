@@ -8,13 +8,13 @@ from inkshield_desktop.jobs import Job
 from inkshield_desktop.protect import tasks
 from inkshield_desktop.protect.options import PURPOSES, Options
 from inkshield_desktop.protect.page_on_show import PageOnShow
-from inkshield_desktop.protect.session import Session
+from inkshield_desktop.protect.session import ProtectSession
 
 DELAY_MS = 300  # whoever leafs through pages doesn't wait for lines
 
 
 class SampleLines(QTimer):
-    def __init__(self, session: Session, shown: PageOnShow, options: Options) -> None:
+    def __init__(self, session: ProtectSession, shown: PageOnShow, options: Options) -> None:
         super().__init__(session, singleShot=True, interval=DELAY_MS)
         self._session, self._shown, self._options = session, shown, options
         self._key: object = None
@@ -30,7 +30,7 @@ class SampleLines(QTimer):
             self._options.show_line(strength, None, waiting)
 
     def _refresh(self) -> None:
-        shown, item = self._shown, self._session.current
+        shown, item = self._shown, self._session.state.current
         key = shown.key if shown.words or (shown.key and not shown.analysis) else None
         # A run has the engine to itself, and a copy shows more than a line could.
         resting = self._session.busy or bool(item and item.current_copy)
@@ -48,9 +48,9 @@ class SampleLines(QTimer):
             self.start()
 
     def _make(self) -> None:
-        if not (item := self._session.current):
+        if not (item := self._session.state.current):
             return
-        source, index, missing = item.as_source(self._session.analyses), item.page, self._missing[:]
+        source, index, missing = item.as_source(self._session.state.analyses), item.page, self._missing[:]
         seed = self._options.choices().seed
 
         def show(made: tuple) -> None:

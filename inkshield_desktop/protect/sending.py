@@ -18,14 +18,14 @@ from inkshield.documents.naming import save_copy, save_copy_in
 from inkshield_desktop.jobs import Job
 from inkshield_desktop.protect import tasks
 from inkshield_desktop.protect.items import Copy, Item, Run
-from inkshield_desktop.protect.session import Session
+from inkshield_desktop.protect.session import ProtectSession
 from inkshield_desktop.widgets.dialogs import FileDialogs
 
 DRAG_PICTURE_SIDE = 96
 
 
 class Sender:
-    def __init__(self, parent: QWidget, session: Session, dialogs: FileDialogs) -> None:
+    def __init__(self, parent: QWidget, session: ProtectSession, dialogs: FileDialogs) -> None:
         self._parent, self._session, self._dialogs = parent, session, dialogs
         self._job: Job | None = None  # that makes a copy of another kind, or a joined one
 
@@ -60,7 +60,7 @@ class Sender:
                 session.replace_copy(item, other)
             self._save([(other, lambda _: save_copy([item.source], other.report.target, path))])
 
-        self._make([run], Output(max_bytes=session.output.max_bytes), path.suffix.lower(), made)
+        self._make([run], Output(max_bytes=session.state.output.max_bytes), path.suffix.lower(), made)
 
     def _make(self, runs: list[Run], output: Output, suffix: str, then: Callable[[Copy], None]) -> None:
         session = self._session
@@ -148,7 +148,9 @@ class Sender:
     def pictures_to_join(self) -> list[Item]:
         """The list's pictures, once there are several and all have had their run."""
         items = [
-            item for item in self._session.items if not item.is_pdf and (item.page_count or item.activity)
+            item
+            for item in self._session.state.items
+            if not item.is_pdf and (item.page_count or item.activity)
         ]
         ready = all(item.current_run and not item.activity for item in items) and not self.busy
         return items if ready and len(items) > 1 and any(item.current_copy for item in items) else []
@@ -178,7 +180,7 @@ class Sender:
             self.join(items, made)
 
     def join(self, items: Sequence[Item], then: Callable[[Copy], None]) -> None:
-        self._make([item.run for item in items if item.run], self._session.output, ".pdf", then)
+        self._make([item.run for item in items if item.run], self._session.state.output, ".pdf", then)
 
     def copy(self, items: Sequence[Item], picture: QImage | None = None) -> None:
         """As files. With a picture too, for programs that take no files."""

@@ -1,4 +1,4 @@
-"""The list of files and the runs on them. Views read it, and redraw on its signals."""
+"""Does the Protect workspace's work off the UI thread. Views read its state, and redraw on its signals."""
 
 from __future__ import annotations
 
@@ -16,12 +16,12 @@ from inkshield.documents.encoding import Output
 from inkshield.errors import InkShieldError, NoInkError
 from inkshield.files import resource
 from inkshield.protection.progress import Progress
-from inkshield.protection.source import Analyses
 from inkshield_desktop.jobs import Job, Worker, explain
 from inkshield_desktop.protect import tasks
 from inkshield_desktop.protect.items import Choices, Copy, Item, Run, State
 from inkshield_desktop.protect.markup import Markup
 from inkshield_desktop.protect.scratch import Scratch
+from inkshield_desktop.protect.state import ProtectState
 
 if TYPE_CHECKING:
     from inkshield.protection.pipeline import Batch
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 MOST_NAMED = 8
 
 
-class Session(QObject):
+class ProtectSession(QObject):
     changed = Signal()
     progressed = Signal(object)
     opened = Signal(object)  # a file's path
@@ -39,10 +39,8 @@ class Session(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.items: list[Item] = []
-        self.current: Item | None = None
+        self.state = ProtectState()
         self.thumbnails: dict[Item, QImage] = {}
-        self.output, self.analyses = Output(), Analyses()
         self._scratch = Scratch()
         self.scratch = self._scratch.path
         # Apart, so that a long run or a folder of thumbnails never holds up the page on show.
@@ -73,7 +71,7 @@ class Session(QObject):
         self.changed.emit()
 
     def _tell_views(self, item: Item) -> None:
-        if item is self.current:
+        if item is self.state.current:
             self.changed.emit()
         elif not self._soon.isActive():
             self._soon.start()
@@ -107,21 +105,15 @@ class Session(QObject):
         if not sources:
             self.failed.emit("There are no images or PDFs in that folder.")
             return
-        known, ours = (
-            {item.source: item for item in self.items},
-            {self.scratch, resource("samples").resolve()},
-        )
-        for source in sources:
-            if source not in known:
-                known[source] = Item(source, has_folder=not ours & set(source.parents))
-                self.items.append(known[source])
-            if known[source] not in self._jobs:  # adding a file again reads it again
-                self._open(known[source])
-        self.select(known[sources[0]])
+        items = self.state.add(sources, (self.scratch, resource("samples").resolve()))
+        for item in items:
+            if item not in self._jobs:  # adding a file again reads it again
+                self._open(item)
+        self.select(items[0])
 
     def _open(self, item: Item) -> None:
         def done(glance: tasks.Glance) -> None:
-            if item not in self.items:
+            if item not in self.state.items:
                 return
             if glance.version != item.version:  # what was made from the old content doesn't fit the new
                 self.replace_copy(item, None)
@@ -142,16 +134,13 @@ class Session(QObject):
 
     def remove(self, item: Item) -> None:
         self.cancel([item])
-        place = self.items.index(item)
-        self.items.remove(item)
+        self.state.remove(item)
         self.thumbnails.pop(item, None)
         self.replace_copy(item, None)
         if self.scratch in item.source.parents:  # a pasted image
             self.delete(item.source)
-        if item is self.current:
-            self.current = self.items[min(place, len(self.items) - 1)] if self.items else None
-        if not self.items:  # the next files may be by another writer
-            self.analyses, self._batches = Analyses(), {}
+        if not self.state.items:  # the next files may be by another writer
+            self._batches = {}
         self.changed.emit()
 
     def replace_copy(self, item: Item, copy: Copy | None) -> None:
@@ -166,39 +155,39 @@ class Session(QObject):
         )
 
     def select(self, item: Item) -> None:
-        self.current = item
+        self.state.current = item
         self.changed.emit()
 
     def show_page(self, index: int) -> None:
-        if self.current and 0 <= index < self.current.page_count:
-            self.current.page = index
+        if self.state.current and 0 <= index < self.state.current.page_count:
+            self.state.current.page = index
             self.changed.emit()
 
     def mark(self, markup: Markup) -> None:
-        if self.current and self.current.can_protect:
-            self.current.mark(markup)
+        if self.state.current and self.state.current.can_protect:
+            self.state.current.mark(markup)
             self.changed.emit()
 
     def undo(self) -> None:
-        if (item := self.current) and item.can_protect:
+        if (item := self.state.current) and item.can_protect:
             item.undo()
             self._update_copy(item)
             self.changed.emit()
 
     def set_output(self, output: Output) -> None:
         """Makes the copies again from their runs. Those that are saved stay, but for the one on show."""
-        if output == self.output:
+        if output == self.state.output:
             return
-        self.output = output
-        for item in self.items:
+        self.state.output = output
+        for item in self.state.items:
             if item.activity is State.CHECKING:
                 self.cancel([item])
-            if item is self.current or not (item.copy and item.copy.saved_to):
+            if item is self.state.current or not (item.copy and item.copy.saved_to):
                 self._update_copy(item)
         self.changed.emit()
 
     def _update_copy(self, item: Item) -> None:
-        run, output = item.current_run, self.output
+        run, output = item.current_run, self.state.output
         if (
             run
             and run.draft.has_writing
@@ -218,12 +207,12 @@ class Session(QObject):
         self.changed.emit()
 
     def _protect(self, item: Item, choices: Choices, batch: Callable[[], Batch]) -> None:
-        source, markups = item.as_source(self.analyses), item.markups
+        source, markups = item.as_source(self.state.analyses), item.markups
 
         def work(job: Job) -> Copy:
             run = tasks.protect(job, source, markups, choices, batch)
             job.report(run)
-            return tasks.make_copy(job, [run], self.output, self.scratch)
+            return tasks.make_copy(job, [run], self.state.output, self.scratch)
 
         self._start(item, State.WAITING, work)
 

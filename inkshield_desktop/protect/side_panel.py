@@ -13,7 +13,7 @@ from inkshield_desktop.protect.options import Options
 from inkshield_desktop.protect.output_bar import OutputBar
 from inkshield_desktop.protect.result_card import ResultCard
 from inkshield_desktop.protect.run_card import RunCard
-from inkshield_desktop.protect.session import Session
+from inkshield_desktop.protect.session import ProtectSession
 from inkshield_desktop.widgets.basics import STRETCH, button, column, frame, label, row, set_role
 
 WIDTH = 330
@@ -23,7 +23,7 @@ FOR_SEVERAL = ("protect_all", "copy_all", "save_all", "save_pdf")
 
 class SidePanel(QFrame):
     def __init__(
-        self, session: Session, options: Options, output: OutputBar, commands: dict[str, QAction]
+        self, session: ProtectSession, options: Options, output: OutputBar, commands: dict[str, QAction]
     ) -> None:
         super().__init__()
         self._session, self._commands, self._options = session, commands, options
@@ -50,13 +50,15 @@ class SidePanel(QFrame):
         session.progressed.connect(self.run_card.show_progress)
 
     def refresh(self, saving: bool) -> None:
-        session, item = self._session, self._session.current
-        running = next((each for each in session.items if each.activity is State.RUNNING), None)
+        session, item = self._session, self._session.state.current
+        running = next((each for each in session.state.items if each.activity is State.RUNNING), None)
         if running is not self._running:
             self._running = running
             self.run_card.reset()
-        waiting = sum(each.activity is State.WAITING for each in session.items) - (running is None)
-        self.run_card.show_queue(waiting, [each.copy.report.seconds for each in session.items if each.copy])
+        waiting = sum(each.activity is State.WAITING for each in session.state.items) - (running is None)
+        self.run_card.show_queue(
+            waiting, [each.copy.report.seconds for each in session.state.items if each.copy]
+        )
         self.run_card.setVisible(session.busy or saving)
         copy = item.ready_copy if item else None
         self.result_card.setVisible(copy is not None)
@@ -77,7 +79,7 @@ class SidePanel(QFrame):
         self._show_buttons(copy is not None)
 
     def _summary(self) -> str:
-        items = self._session.items
+        items = self._session.state.items
         copies = [item.ready_copy for item in items if item.ready_copy]
         if not copies:
             return f"Runs on the {self.device}" if self.device else ""
@@ -91,9 +93,9 @@ class SidePanel(QFrame):
 
     def _show_buttons(self, has_copy: bool) -> None:
         """Only what can be done, with the next step made prominent."""
-        several, busy = len(self._session.items) > 1, self._session.busy
+        several, busy = len(self._session.state.items) > 1, self._session.busy
         possible = {name: self._commands[name].isEnabled() for name in self.buttons}
-        item = self._session.current
+        item = self._session.state.current
         same = bool(has_copy and item and item.run and item.run.choices == self._options.choices())
         steps = (
             ("protect_all", "save_all") if several else ("save", "protect") if same else ("protect", "save")

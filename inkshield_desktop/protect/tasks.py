@@ -79,12 +79,12 @@ def picture(source: Source, index: int) -> Picture:
 def analysis(job: Job, source: Source, index: int) -> PageAnalysis:
     load_module(ENGINE)
     with source.open() as pages:
-        return pages.unedited_analysis(index, job.pause)
+        return pages.unedited_analysis(index, job.check_cancelled)
 
 
 def edited_analysis(job: Job, source: Source, index: int) -> PageAnalysis:
     with source.open() as pages:
-        return pages.analysis(index, job.pause)
+        return pages.analysis(index, job.check_cancelled)
 
 
 def mask(page: Page, edited: PageAnalysis) -> Levels:
@@ -118,19 +118,22 @@ def sample_lines(job: Job, source: Source, index: int, strengths: Sequence[str],
     from inkshield.protection.sample_line import sample_lines
 
     with source.open() as pages:
-        page, found = pages.page(index), pages.unedited_analysis(index, job.pause)
-    for strength, line in sample_lines(page, found, strengths, seed, job.pause):
+        page, found = pages.page(index), pages.unedited_analysis(index, job.check_cancelled)
+    for strength, line in sample_lines(page, found, strengths, seed, job.check_cancelled):
         job.report((strength, to_qimage(previews.on_screen(line))))
 
 
 def forgers_view(job: Job, source: Source, index: int, copy: Path, choices: Choices) -> ForgersView:
     from inkshield.checking.forgers_view import ForgersView
     from inkshield.devices import pick_device
+    from inkshield.protection.shield.surrogates import chosen_generator
 
     with source.open() as pages, open_document(copy) as saved:
-        page, edited = pages.page(index), pages.analysis(index, job.pause)
+        page, edited = pages.page(index), pages.analysis(index, job.check_cancelled)
         protected = previews.at_size(saved.page_without_text(index, page.size), page.size)
-    return ForgersView(choices.settings, pick_device(choices.device), page, protected, edited)
+    return ForgersView(
+        chosen_generator(choices.settings, pick_device(choices.device)), page, protected, edited
+    )
 
 
 def load_engine(device: str) -> str:
@@ -162,7 +165,7 @@ def _news_to(job: Job) -> Callable[[Progress], None]:
 
     def report(progress: Progress) -> None:
         nonlocal last
-        job.pause()
+        job.check_cancelled()
         if progress != last:
             job.report(last := progress)
 

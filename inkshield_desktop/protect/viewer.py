@@ -15,7 +15,7 @@ from inkshield_desktop.protect.items import Item
 from inkshield_desktop.protect.markup import ONLY
 from inkshield_desktop.protect.page_on_show import PageOnShow
 from inkshield_desktop.protect.page_tools import PageTools
-from inkshield_desktop.protect.session import Session
+from inkshield_desktop.protect.session import ProtectSession
 from inkshield_desktop.protect.tasks import Levels
 from inkshield_desktop.widgets.basics import STRETCH, action, column, label, row, tool, track
 from inkshield_desktop.widgets.canvas import Canvas, Layer, Mark
@@ -43,7 +43,7 @@ CLICK_REACH = 6  # screen pixels
 
 
 class Viewer(QWidget):
-    def __init__(self, session: Session, shown: PageOnShow) -> None:
+    def __init__(self, session: ProtectSession, shown: PageOnShow) -> None:
         super().__init__()
         self._session, self._shown = session, shown
         self.canvas = canvas = Canvas()
@@ -102,12 +102,12 @@ class Viewer(QWidget):
         self._choose(self._wanted if self._wanted in EDITING else "page")
 
     def _compare(self, item: Item) -> None:
-        if item is self._session.current and item.copy:
+        if item is self._session.state.current and item.copy:
             self.show_weak.setChecked(item.copy.report.status == "weak")
             self._choose("side" if self._wanted in EDITING else self._wanted)
 
     def _turn_page(self, by: int) -> None:
-        if item := self._session.current:
+        if item := self._session.state.current:
             self._session.show_page(item.page + by)
 
     def _click(self, point: QPointF) -> None:
@@ -121,7 +121,7 @@ class Viewer(QWidget):
             self.tools.click(point, 0)
 
     def _refresh(self) -> None:
-        item, shown = self._session.current, self._shown
+        item, shown = self._session.state.current, self._shown
         copy = shown.copy() if self._wanted not in EDITING or not (item and item.current_copy) else None
         self.view = view = self._wanted if copy or self._wanted in EDITING else "page"
         protects = any(word.state == "protect" for word in shown.words)

@@ -18,7 +18,7 @@ from inkshield_desktop.protect.page_list import PageList, turned
 from inkshield_desktop.protect.page_on_show import PageOnShow
 from inkshield_desktop.protect.sample_lines import SampleLines
 from inkshield_desktop.protect.sending import Sender, show_in_folder
-from inkshield_desktop.protect.session import Session
+from inkshield_desktop.protect.session import ProtectSession
 from inkshield_desktop.protect.side_panel import SidePanel
 from inkshield_desktop.protect.viewer import Viewer
 from inkshield_desktop.widgets.basics import STRETCH, action, button, column, frame, label, row, tool
@@ -34,7 +34,7 @@ class ProtectWorkspace(QStackedWidget):
     def __init__(self, preferences: Preferences) -> None:
         super().__init__()
         self._files = FileDialogs(self, preferences)
-        self.session = session = Session(self)
+        self.session = session = ProtectSession(self)
         self.shown, self.outbox = PageOnShow(session), Sender(self, session, self._files)
         self.options, self.output = Options(preferences), OutputBar(preferences)
         self.viewer, self.sample_lines = (
@@ -65,10 +65,10 @@ class ProtectWorkspace(QStackedWidget):
         self.setAcceptDrops(True)
 
         self._engine_wanted = True
-        session.output = self.output.output()
-        self.queue.chosen.connect(lambda row: session.select(session.items[row]))
+        session.state.output = self.output.output()
+        self.queue.chosen.connect(lambda row: session.select(session.state.items[row]))
         self.queue.setDragEnabled(True)
-        self.queue.dragged.connect(lambda row: self.outbox.drag(session.items[row]))
+        self.queue.dragged.connect(lambda row: self.outbox.drag(session.state.items[row]))
         self.panel.result_card.chip.dragged.connect(lambda: self._on_shown(self.outbox.drag))
         session.opened.connect(preferences.remember)
         self.shown.changed.connect(self._refresh)
@@ -109,15 +109,15 @@ class ProtectWorkspace(QStackedWidget):
             "copy": action(
                 self, "&Copy to the clipboard", lambda: self._on_shown(self._copy), keys.Copy, "Copy"
             ),
-            "copy_all": action(self, "Copy &all", lambda: outbox.copy(session.items), "Ctrl+Shift+C"),
+            "copy_all": action(self, "Copy &all", lambda: outbox.copy(session.state.items), "Ctrl+Shift+C"),
             "show_in_folder": action(self, "S&how in folder", lambda: self._on_shown(self._show_in_folder)),
         }
         commands["remove"].setShortcuts([QKeySequence("Ctrl+W"), QKeySequence("Del")])
         return commands
 
     def _on_shown(self, do: Callable[[Item], None]) -> None:
-        if self.session.current:
-            do(self.session.current)
+        if self.session.state.current:
+            do(self.session.state.current)
 
     def _unprotected(self) -> list[Item]:
         """Those with no copy, and those whose copy other choices might mend."""
@@ -128,17 +128,17 @@ class ProtectWorkspace(QStackedWidget):
                 return bool(item.run and item.run.choices != choices)
             return item.state not in (State.PROTECTED, State.NO_INK)
 
-        return [item for item in self.session.items if item.can_protect and needs_a_run(item)]
+        return [item for item in self.session.state.items if item.can_protect and needs_a_run(item)]
 
     def _with_copies(self) -> list[Item]:
-        return [item for item in self.session.items if item.ready_copy]
+        return [item for item in self.session.state.items if item.ready_copy]
 
     def _unsaved(self) -> list[Item]:
         return [item for item in self._with_copies() if item.unsaved]
 
     def _refresh(self) -> None:
-        session, item = self.session, self.session.current
-        self.setCurrentIndex(bool(session.items))
+        session, item = self.session, self.session.state.current
+        self.setCurrentIndex(bool(session.state.items))
         rows = [
             Row(
                 each.source.name,
@@ -147,9 +147,9 @@ class ProtectWorkspace(QStackedWidget):
                 "",
                 turned(session.thumbnails.get(each), each, 0),
             )
-            for each in session.items
+            for each in session.state.items
         ]
-        self.queue.show_rows(rows, session.items.index(item) if item else -1)
+        self.queue.show_rows(rows, session.state.items.index(item) if item else -1)
         self._pages.setVisible(bool(item and item.page_count > 1))
         self._lists.setStretch(1, min(len(rows), 4))
         self._lists.setStretch(2, 6)
@@ -233,14 +233,14 @@ class ProtectWorkspace(QStackedWidget):
 
     def _remove(self, item: Item) -> None:
         def remove() -> None:
-            if item in self.session.items:
+            if item in self.session.state.items:
                 self.session.remove(item)
 
         if self._may_lose([item], remove):
             remove()
 
     def may_close(self) -> bool:
-        return self._may_lose(self.session.items, self.window().close)
+        return self._may_lose(self.session.state.items, self.window().close)
 
     def shut_down(self) -> None:
         self.options.store()

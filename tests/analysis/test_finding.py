@@ -1,5 +1,7 @@
 """Finding the handwriting, and only the handwriting, with the embedded finder."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -180,3 +182,25 @@ def test_pens_of_every_colour_are_found_on_a_clear_page(note):
     colours = np.full_like(note, 255)
     colours[:150] = 225, 25, 25
     assert lifted(analyse(Page(colours, alpha)))[alpha > 150].mean() > 0.97
+
+
+def test_neat_digits_between_print_on_a_real_form_are_found_and_its_print_is_left():
+    form = np.array(Image.open(Path(__file__).with_name("filled-in-form.jpg")))
+    ink, dark = lifted(analyse(Page(form))), form[..., 1] < 110
+    for digits in (np.s_[375:398, 140:195], np.s_[372:398, 226:274], np.s_[370:398, 310:372]):
+        assert ink[digits][dark[digits]].mean() > 0.9
+    for label in (np.s_[375:405, 20:115], np.s_[260:295, 20:490], np.s_[445:475, 500:700]):
+        assert ink[label][dark[label]].mean() < 0.01
+
+
+def test_a_tick_is_handwriting_and_an_empty_box_is_not():
+    form = printed_form()
+    cv2.putText(form, "Yes          No", (140, 530), cv2.FONT_HERSHEY_DUPLEX, 1.1, 0, 2, cv2.LINE_AA)
+    for left in (95, 335):
+        cv2.rectangle(form, (left, 502, 30, 30), 0, 1)
+    clean = form.copy()
+    cv2.polylines(
+        form, [np.array([(99, 515), (103, 521), (107, 531), (115, 512), (132, 492)])], False, 50, 2, 16
+    )
+    ink = lifted(analyse(Page(form)))
+    assert ink[(form < 128) & (clean > 250)].mean() > 0.8 and not ink[:, 300:].any()

@@ -18,7 +18,7 @@ from inkshield.checking.check import PageCheck
 from inkshield.devices import CPU
 from inkshield.documents import Page
 from inkshield.documents.page import turned
-from inkshield.lab.benchmarks.finding import VISIBLE, ghost, unmoved
+from inkshield.lab.bench.finding import VISIBLE, ghost, unmoved
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +45,17 @@ def test_a_rule_runs_on_beneath_a_stroke_and_no_other_line_appears(tilt):
     ]
     assert filled[holes & (paper < 200)].mean() < 150
     assert filled[holes & (cv2.erode(paper, np.ones((7, 7))) > 200)].min() > 225
+
+
+def test_a_slanted_line_is_mended_where_it_was_crossed_and_a_doubtful_stroke_is_not_painted_back():
+    paper = cv2.line(np.full((80, 160), 230, np.uint8), (10, 5), (80, 75), 60, 4)
+    holes = np.zeros(paper.shape, bool)
+    holes[10:70, 42:48] = holes[10:70, 120:126] = True
+    marks = paper < 200
+    marks[10:70, 120:126] = True
+    filled = paper_beneath(np.where(holes, 0, paper)[..., None].astype(np.float32), holes, marks, 40)[..., 0]
+    assert filled[holes & (paper < 200)].mean() < 110
+    assert filled[:, 120:126].min() > 225
 
 
 def test_the_analysis_is_smaller_than_the_page(note, found):

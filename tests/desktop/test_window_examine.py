@@ -24,7 +24,7 @@ LEFT, NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
 
 @pytest.fixture
 def settle(qtbot, window):
-    return lambda: qtbot.waitUntil(lambda: window.examine.desk.idle, timeout=60_000)
+    return lambda: qtbot.waitUntil(lambda: window.examine.session.idle, timeout=60_000)
 
 
 @pytest.fixture
@@ -128,9 +128,9 @@ def test_enrol_by_pen_then_check_rename_and_remove(examine, write, hands, settle
     examine.commands["keep"].trigger()
     settle()
     assert examine.comparison.isVisible() and not examine.pad.isVisible()
-    assert [len(samples) for samples in examine.desk.state.view.samples] == [1, 3]
+    assert [len(samples) for samples in examine.session.state.view.samples] == [1, 3]
     assert np.nanmax(examine.comparison.curves[0][0].getData()[1]) > 1
-    assert examine.panel.marker.getData()[0][0] == examine.desk.state.candidate.score
+    assert examine.panel.marker.getData()[0][0] == examine.session.state.candidate.score
 
     monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: ("Ada L.", True))
     examine.commands["rename"].trigger()
@@ -139,7 +139,7 @@ def test_enrol_by_pen_then_check_rename_and_remove(examine, write, hands, settle
     answer("Yes")
     examine.commands["remove"].trigger()
     settle()
-    assert (examine.desk.state.writers, examine.desk.state.view.inks[1]) == ([], None)
+    assert (examine.session.state.writers, examine.session.state.view.inks[1]) == ([], None)
 
 
 @pytest.fixture
@@ -235,8 +235,8 @@ def test_a_case_is_corrected_closed_reopened_and_reported(
 ):
     run("new_case", reference="27/114", examiner="Kim Ø", submitted_by="Northgate police")
     for name in ("Alder", "Birch", "Cedar"):
-        examine.desk.enrol_files(name, files(**{name: hands[name][8:]}))
-    examine.desk.enrol_files("Birch", files(wrong=hands["Hazel"][:4]))
+        examine.session.enrol_files(name, files(**{name: hands[name][8:]}))
+    examine.session.enrol_files("Birch", files(wrong=hands["Hazel"][:4]))
     exhibits = files(note=hands["Birch"][:8], letter=hands["Stranger"][:8])
     (tmp_path / "bad.svc").write_text("junk")
     examine.open_paths([exhibits[0], tmp_path / "bad.svc", exhibits[1]])
@@ -260,14 +260,14 @@ def test_a_case_is_corrected_closed_reopened_and_reported(
     qtbot.addWidget(again := MainWindow())
     again.show()
     again.open_paths([tmp_path / "saved.inkcase"])
-    qtbot.waitUntil(lambda: again.examine.desk.idle, timeout=60_000)
-    state = again.examine.desk.state
+    qtbot.waitUntil(lambda: again.examine.session.idle, timeout=60_000)
+    state = again.examine.session.state
     assert (state.title, state.exhibit.label, state.shown) == ("27/114", "letter.inkml", "Cedar")
     assert results(again.examine) == ["Birch", "None of the enrolled"]
     again.examine.cases.recent.aboutToShow.emit()
     assert again.examine.cases.recent.actions()[0].text() == "saved.inkcase"
     run("report", again.examine)
-    qtbot.waitUntil(lambda: again.examine.desk.idle, timeout=60_000)
+    qtbot.waitUntil(lambda: again.examine.session.idle, timeout=60_000)
     printed = pages(tmp_path / "saved.pdf")
     for number, page in enumerate(printed, 1):
         assert "Case 27/114" in page and f"page {number} of {len(printed)}" in page
@@ -349,12 +349,12 @@ def test_two_sets_of_signatures_are_compared_and_looked_at(
 
     examine.panel.kind.activated.emit(1)
     settle()
-    assert examine.desk.state.result.kind == "text"
+    assert examine.session.state.result.kind == "text"
 
 
 @pytest.mark.parametrize("name", ["""O'Neil"; DROP TABLE writers; --""", "=1+2 <b>&amp; {0} %s [red] Zoë"])
 def test_names_and_notes_stay_text(examine, hands, files, run, settle, tmp_path, name):
-    examine.desk.enrol_files(name, files(known=hands["Cedar"][8:]))
+    examine.session.enrol_files(name, files(known=hands["Cedar"][8:]))
     examine.open_paths(files(unknown=hands["Cedar"][:8]))
     settle()
     assert examine.panel.verdict.text() == name

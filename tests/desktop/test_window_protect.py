@@ -101,7 +101,7 @@ def states(workspace):
 def test_drop_see_the_words_protect_compare_and_save(
     qtbot, window, opened, settle, line, tmp_path, monkeypatch
 ):
-    item, canvas, card = opened.session.current, opened.viewer.canvas, opened.panel.result_card
+    item, canvas, card = opened.session.state.current, opened.viewer.canvas, opened.panel.result_card
     assert canvas.layers[0].levels is opened.shown.picture.levels
     assert len(canvas.layers[0].marks) == len(opened.shown.words) > 2
     assert not opened.commands["save"].isEnabled()
@@ -175,7 +175,7 @@ def test_clicks_and_drags_apply_at_once_with_no_new_analysis(qtbot, opened, sett
     assert [own for own, state in states(opened).items() if state == "protect"] == [box]
     opened.commands["protect"].trigger()
     settle()
-    assert opened.session.current.copy.report.words == 1 and not analysed
+    assert opened.session.state.current.copy.report.words == 1 and not analysed
     assert "kept is unprotected" in opened.panel.result_card.notes.text()
 
 
@@ -186,7 +186,7 @@ def test_a_covered_word_is_gone_from_the_copy(qtbot, opened, settle, line):
     opened.commands["protect"].trigger()
     settle()
     middle = np.s_[box.y + box.height // 4 : box.y + box.height * 3 // 4, box.x + 9 : box.x + box.width - 9]
-    copy = np.asarray(Image.open(opened.session.current.copy.report.target))
+    copy = np.asarray(Image.open(opened.session.state.current.copy.report.target))
     assert (copy[middle][..., 1] < 180).sum() < 0.03 * (line[middle][..., 1] < 180).sum()
 
 
@@ -211,7 +211,7 @@ def test_an_edit_makes_the_copy_stale_until_undone(qtbot, protected):
     viewer.tools.tools["keep"].trigger()
     drag(qtbot, viewer.canvas, QPoint(2, 2), QPoint(viewer.canvas.width() // 2, viewer.canvas.height() - 2))
     assert 0 < list(states(protected).values()).count("protect") < words
-    assert protected.session.current.state is State.STALE
+    assert protected.session.state.current.state is State.STALE
     assert not protected.commands["save"].isEnabled()
     viewer.tools.undo.trigger()
     assert protected.commands["save"].isEnabled()
@@ -222,7 +222,7 @@ def test_a_region_can_be_kept_by_keyboard(qtbot, opened):
     canvas.zoom_to(4)
     opened.viewer.tools.tools["keep"].trigger()
     qtbot.keyClick(canvas, Qt.Key.Key_Return)
-    (edit,) = opened.session.current.markup.edits
+    (edit,) = opened.session.state.current.markup.edits
     assert not edit.include and edit.box.width == pytest.approx(canvas.width() / 4, abs=2)
     assert {"keep", "protect"} <= set(states(opened).values())
 
@@ -244,7 +244,9 @@ def test_a_turned_and_cropped_page_is_saved_so(qtbot, opened, settle):
     tools.framers["left"].trigger()
     opened.commands["protect"].trigger()
     settle()
-    assert Image.open(opened.session.current.copy.report.target).size == pytest.approx((140, 300), abs=1)
+    assert Image.open(opened.session.state.current.copy.report.target).size == pytest.approx(
+        (140, 300), abs=1
+    )
 
 
 def test_another_format_is_checked_again_but_not_protected_again(
@@ -253,7 +255,7 @@ def test_another_format_is_checked_again_but_not_protected_again(
     drafts, checks, item = (
         calls(pipeline, "make_draft"),
         calls(pipeline, "check_copy"),
-        protected.session.current,
+        protected.session.state.current,
     )
     protected.output.format.setCurrentIndex(protected.output.format.findData("jpeg"))
     assert not protected.commands["save"].isEnabled()
@@ -288,7 +290,7 @@ def test_photos_need_one_drop_and_two_clicks_and_can_become_one_pdf(
         "0.protected.jpg",
         "1.protected.jpg",
     ]
-    assert len({item.run.batch for item in workspace.session.items}) == 1
+    assert len({item.run.batch for item in workspace.session.state.items}) == 1
 
     workspace.commands["copy_all"].trigger()
     assert len(QApplication.clipboard().mimeData().urls()) == 2
@@ -300,7 +302,7 @@ def test_photos_need_one_drop_and_two_clicks_and_can_become_one_pdf(
 
 
 def test_the_checked_file_is_what_is_copied_or_dragged_out(qtbot, protected, monkeypatch):
-    target, dragged = protected.session.current.copy.report.target, []
+    target, dragged = protected.session.state.current.copy.report.target, []
     protected.commands["copy"].trigger()
     data = QApplication.clipboard().mimeData()
     assert data.urls() == [QUrl.fromLocalFile(target)] and target.name == "note.protected.png"
@@ -317,9 +319,9 @@ def test_cancel_stops_the_worker_and_keeps_nothing(qtbot, opened, settle):
     qtbot.waitUntil(lambda: "left" in opened.panel.run_card.detail.text(), timeout=60_000)
     assert len(opened.panel.run_card.curve.getData()[0]) >= 1
     opened.panel.buttons["cancel"].click()
-    assert opened.session.current.state is State.READY
+    assert opened.session.state.current.state is State.READY
     settle()
-    assert opened.session.current.copy is None
+    assert opened.session.state.current.copy is None
     assert not list(opened.session.scratch.glob("*/*"))
 
 
@@ -344,7 +346,7 @@ def test_saving_over_the_original_is_refused(window, protected, line_file, settl
     settle()
     assert "never overwritten" in window.banner.message.text()
     assert line_file.read_bytes() == original
-    assert protected.session.current.unsaved
+    assert protected.session.state.current.unsaved
 
 
 def test_the_lists_show_each_files_and_each_pages_fate(window, line, tmp_path, settle):
@@ -361,11 +363,11 @@ def test_the_lists_show_each_files_and_each_pages_fate(window, line, tmp_path, s
     workspace.options.advanced.numbers["steps"].setValue(1)
     workspace.commands["protect_all"].trigger()
     settle()
-    assert [item.state for item in session.items[:2]] == [State.FAILED, State.NO_INK]
+    assert [item.state for item in session.state.items[:2]] == [State.FAILED, State.NO_INK]
     workspace.queue.setCurrentRow(2)
     workspace.pages.setCurrentRow(1)
     settle()
-    assert [row.detail for row in workspace.pages.rows] == [session.current.state.value[0], "No ink"]
+    assert [row.detail for row in workspace.pages.rows] == [session.state.current.state.value[0], "No ink"]
     assert all(row.thumbnail for row in workspace.pages.rows)
     assert workspace.shown.picture.levels[0].height() == 150
     assert not workspace.viewer.turns[1].isEnabled()
@@ -375,14 +377,14 @@ def test_a_file_that_changed_loses_its_old_result(protected, line, line_file, se
     session = protected.session
     session.add([line_file])
     settle()
-    assert session.current.copy
+    assert session.state.current.copy
     Image.fromarray(line[:100]).save(line_file)
     protected.commands["protect"].trigger()
     settle()
     assert "has changed since" in protected.panel.warning.text()
     session.add([line_file])
     settle()
-    assert (session.current.copy, protected.shown.picture.levels[0].height()) == (None, 100)
+    assert (session.state.current.copy, protected.shown.picture.levels[0].height()) == (None, 100)
 
 
 def test_an_error_from_torch_shows_in_the_window(window, opened, settle, monkeypatch):
@@ -401,7 +403,7 @@ def test_the_sample_and_a_pasted_image_open(window, line_file, settle):
     window.protect.try_sample.click()
     window.protect.commands["paste"].trigger()
     settle()
-    assert [(item.state, item.has_folder) for item in window.protect.session.items] == [
+    assert [(item.state, item.has_folder) for item in window.protect.session.state.items] == [
         (State.READY, False)
     ] * 2
     assert window.protect.shown.words
@@ -415,7 +417,7 @@ def test_choices_theme_and_recent_files_are_remembered(window, opened, line_file
     window.close()
     again = MainWindow()
     assert again.protect.options.choices() == chosen
-    assert (chosen.name, chosen.settings.steps) == ("Disguise it more, modified", 7)
+    assert (chosen.name, chosen.settings.shield.steps) == ("Disguise it more, modified", 7)
     assert not again.protect.options.modified.isHidden()
     assert again.palette().window().color().lightness() < 60
     assert again.preferences.recent() == [line_file]
@@ -489,7 +491,7 @@ def test_a_file_that_vanishes_fails_alone_and_its_copy_can_still_be_saved(
     line_file.unlink()
     protected.commands["protect_all"].trigger()
     settle()
-    assert session.items[1].state is State.FAILED
+    assert session.state.items[1].state is State.FAILED
     assert "other.png: can't be read" in window.banner.message.text()
     protected.commands["save_all"].trigger()
     settle()
@@ -497,7 +499,7 @@ def test_a_file_that_vanishes_fails_alone_and_its_copy_can_still_be_saved(
 
 
 def test_a_protected_copy_is_turned_away_on_opening(window, protected, tmp_path, settle):
-    protected.outbox.save_to(protected.session.current, tmp_path / "copy.png")
+    protected.outbox.save_to(protected.session.state.current, tmp_path / "copy.png")
     protected.session.add([tmp_path / "copy.png"])
     settle()
     assert "use the original" in window.banner.message.text()
@@ -549,7 +551,7 @@ def test_a_weak_copy_says_what_to_do_and_is_retried_once_the_choice_changes(open
     opened.options.advanced.numbers["steps"].setValue(1)
     opened.commands["protect"].trigger()
     settle()
-    assert opened.session.current.state in (State.WEAK, State.UNCLEAR)
+    assert opened.session.state.current.state in (State.WEAK, State.UNCLEAR)
     assert "Disguise my hand" in opened.panel.result_card.advice.text()
     assert not opened.commands["protect_all"].isEnabled()
     opened.options.strengths["strong"].trigger()

@@ -1,133 +1,36 @@
-"""Training and measuring, on writers made up from OpenCV's fonts."""
+"""Training, and the measures."""
 
-import re
 from dataclasses import replace
 
 import cv2
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 import torch
-from matplotlib import get_data_path
 from typer.testing import CliRunner
 
-from inkshield.analysis import analyse
 from inkshield.analysis.network import InkFinder
 from inkshield.cli import app
 from inkshield.devices import CPU
-from inkshield.documents import Page
-from inkshield.lab import fit
-from inkshield.lab.benchmarks import disguise, finding
-from inkshield.lab.benchmarks.baselines import ADAPTATIONS, BASELINE, CONTROLS, Adapted
-from inkshield.lab.data import lettering
+from inkshield.lab.bench.baselines import ADAPTATIONS, BASELINE, CONTROLS, Adapted
 from inkshield.lab.data.augment import Hands
 from inkshield.lab.data.composed import INK, Composer
-from inkshield.lab.data.inking import WORD_SETS, inked_words
+from inkshield.lab.data.inking import inked_words
 from inkshield.lab.data.protocol import read_writers
 from inkshield.lab.data.sheets import Sheet
-from inkshield.lab.data.stock import Stock
+from inkshield.lab.data.word_store import WordStore
 from inkshield.lab.data.words import read_split
-from inkshield.lab.metrics import yardstick
 from inkshield.lab.metrics.retrieval import draw_galleries, ranks, suppression
 from inkshield.lab.metrics.visibility import pixel_measures
 from inkshield.lab.models.evaluators import features, load_evaluator
 from inkshield.lab.train import evaluators as train_evaluators
+from inkshield.lab.train import fit
 from inkshield.lab.train import generators as train_generators
 from inkshield.mimicry.crops import embed
 from inkshield.mimicry.denoiser import Denoiser
 from inkshield.mimicry.embedded import load_reader, load_recogniser
 
-TEXTS = ("ink", "pen", "quill", "paper")
 
-
-@pytest.fixture
-def data(tmp_path):
-    return write_data(tmp_path)
-
-
-def written(text, writer):
-    image = np.full((48, 120), 255, np.uint8)
-    return cv2.putText(image, text, (2, 34), cv2.FONT_HERSHEY_SIMPLEX, 1, 60 * writer, 1 + writer)
-
-
-def write_data(folder):
-    """Three writers in each set of words, and one looping pen in each set of trajectories."""
-    (folder / "words").mkdir()
-    sets = {
-        "iam-train": "train",
-        "iam-test": "test",
-        "csafe": "train",
-        "hdbpmn": "test",
-        "copiste-lines": "test",
-    }
-    for name, split in sets.items():
-        rows = [
-            {
-                "writer": f"{name}-{writer}",
-                "split": split,
-                "page": f"ex{page % 2}",
-                "text": text,
-                "scan_height": 48,
-            }
-            | {"image": cv2.imencode(".png", written(text, writer))[1].tobytes()}
-            for writer in range(3)
-            for page in range(4)
-            for text in TEXTS
-        ]
-        pq.write_table(pa.Table.from_pylist(rows), folder / "words" / f"{name}.parquet")
-    (folder / "pen").mkdir()
-    turns = np.linspace(0, 20, 90)
-    loops = {
-        "x": list(8 * turns + 20 * np.cos(turns)),
-        "y": list(30 * np.sin(turns)),
-        "stroke_lengths": [89, 1],
-    }
-    loops |= {
-        "t_ms": list(range(0, 900, 10)),
-        "rate_hz": 100.0,
-        "pressure": [500] * 90,
-        "session": "",
-        "device": "pad",
-    }
-    for name in (*WORD_SETS, "iam-ondb", "digilets", "chinese-107"):
-        kind = "word" if name in WORD_SETS else "character"
-        rows = [
-            loops | {"writer": name, "split": split, "kind": kind, "text": text}
-            for split in ("train", "test")
-            for text in ("lll", "eee", "a whole line")
-        ]
-        pq.write_table(pa.Table.from_pylist(rows), folder / "pen" / f"{name}.parquet")
-    (folder / "words" / "oov-words.txt").write_text("lips\nmaple\nstick\n")
-    return folder
-
-
-@pytest.fixture
-def pages(data, ballpoint, monkeypatch):
-    """A real line of writing, marked as a photo and as a scan of the made-up writers."""
-    line = ballpoint[:130, :900]
-    boxes = [word.box for word in analyse(Page(line)).words]
-    names = {
-        "photos": ["hdbpmn-0_test_ex0.png", "hdbpmn-1_train_ex0.png"],
-        "pages": ["negative_printed_receipt.png"],
-    }
-    for folder, own in names.items():
-        (data / folder).mkdir()
-        rows = ["\t".join(map(str, (name, "iam-test-0", *box, "word"))) for name in own for box in boxes]
-        (data / folder / "word-boxes.tsv").write_text(
-            "\n".join(["file\twriter\tx\ty\twidth\theight\ttext", *rows])
-        )
-        for name in own:
-            cv2.imwrite(str(data / folder / name), line)
-    monkeypatch.setattr(lettering, "findSystemFonts", lambda: [f"{get_data_path()}/fonts/ttf/DejaVuSans.ttf"])
-    return data
-
-
-def lab(*arguments):
-    return CliRunner().invoke(app, ["lab", *map(str, arguments)], catch_exceptions=False)
-
-
-def test_the_finder_and_the_recogniser_train_and_load(pages, tmp_path):
+def test_the_finder_and_the_recogniser_train_and_load(lab, pages, tmp_path):
     assert (
         lab("train", "finder", "recogniser", "--data", pages, "-o", tmp_path / "run", "--steps", 2).exit_code
         == 0
@@ -153,20 +56,6 @@ def test_a_composed_pages_truth_lies_on_its_writing(pages):
         if (ink > 200).sum() > 200:
             seen.append(edges[ink > 200].mean() > edges[ink == 0].mean())
     assert len(seen) > 10 and np.mean(seen) > 0.9
-
-
-def test_the_finding_benchmark_counts_the_marked_words(pages, monkeypatch):
-    monkeypatch.setattr(finding, "COMPOSED", 3)
-    monkeypatch.setattr(finding, "COMPOSED_SIDE", 192)
-    monkeypatch.setattr(finding, "LARGE_PHOTO", (400, 300))
-    assert re.search(r"\| photos \| \d+ \| 100.0 \|", lab("bench", "finding", "--data", pages).stdout)
-
-
-def test_the_disguise_benchmark_has_a_row_for_each_method(pages, monkeypatch):
-    monkeypatch.setattr(disguise, "can_read", lambda: False)
-    monkeypatch.setattr(yardstick, "GENERATED", 1)
-    table = lab("bench", "disguise", "--data", pages, "--strength", "paler ink").stdout
-    assert len(re.findall(r"\| paler ink \|.* 0 of 1 \|", table)) == 2
 
 
 def test_the_command_trains_an_encoder_and_its_pool_then_resumes(data, tmp_path, monkeypatch):
@@ -217,22 +106,17 @@ def test_pen_words_become_scans_but_lines_do_not(data):
 
 
 def test_an_invented_hand_changes_only_what_it_names(data):
-    stock, plain = Stock(read_split(data, "train"), CPU), Hands(*torch.zeros(7, 1, 1, 1, 1))
+    store, plain = WordStore(read_split(data, "train"), CPU), Hands(*torch.zeros(7, 1, 1, 1, 1))
 
     def written(**changes):
         hand = plain._replace(**{name: torch.full((1, 1, 1, 1), value) for name, value in changes.items()})
-        word, stretch = stock.canvases(np.array([19]), hand, 128)
+        word, stretch = store.canvases(np.array([19]), hand, 128)
         return 1 - word.mean().item(), stretch.item()
 
     ink, width = written()
     assert written(weight=0.5)[0] > 1.1 * ink > 1.2 * written(weight=-0.5)[0]
     assert written(weight=0.5)[1] == width
     assert written(stretch=0.2) == pytest.approx((ink, width + 0.2), abs=0.02)
-
-
-def test_the_encoder_benchmark_counts_its_queries(data):
-    result = CliRunner().invoke(app, ["lab", "bench", "encoders", "--data", str(data)])
-    assert "48 words of 3 IAM writers" in result.stdout
 
 
 def test_galleries_hold_twelve_words_or_half():

@@ -1,6 +1,5 @@
 """Both generators, with their trained weights."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +13,10 @@ from inkshield.analysis import analyse
 from inkshield.checking import forgers_view
 from inkshield.devices import CPU
 from inkshield.documents import Page
-from inkshield.lab.metrics.forgery import dealt, forge
+from inkshield.lab.metrics.forgery import assign_texts, forge
 from inkshield.lab.metrics.yardstick import traced
 from inkshield.lab.models.held_out import find_weights, load_forger
-from inkshield.lab.tables import Bench
+from inkshield.lab.options import BenchOptions
 from inkshield.mimicry.embedded import load_generator
 from inkshield.mimicry.encoder import StyleEncoder
 from inkshield.mimicry.lettering import ALPHABET, columns_of, lettering
@@ -26,7 +25,7 @@ from inkshield.protection.protector import Protector
 from inkshield.protection.shield.objective import PSEUDO_TEXTS
 from inkshield.protection.shield.surrogates import decoy_words
 
-SETUP = Bench(Path(), CPU, val=True)
+SETUP = BenchOptions(Path(), CPU, val=True)
 
 
 @pytest.fixture(params=["embedded", "held-out"])
@@ -68,7 +67,9 @@ def test_the_default_moves_a_generator_away_from_an_unseen_hand(generator, note)
     analysis = analyse(page)
     clean = words_of(page, analysis)
     protected = words_of(Protector(STRENGTHS["balanced"], CPU).protect(page, analysis), analysis)
-    before, after = (forge(generator, [own[:5]], dealt(PSEUDO_TEXTS, 1, 8))[0] for own in (clean, protected))
+    before, after = (
+        forge(generator, [own[:5]], assign_texts(PSEUDO_TEXTS, 1, 8))[0] for own in (clean, protected)
+    )
     encoder = StyleEncoder.load(find_weights(None, "judge"))
 
     def judge(words):  # of traces, since the pen stays as it was
@@ -82,7 +83,9 @@ def test_the_default_moves_a_generator_away_from_an_unseen_hand(generator, note)
 def test_the_generation_term_alone_raises_the_denoising_error(note):
     page, generator = Page(note), load_generator(CPU)
     analysis = analyse(page)
-    settings = replace(STRENGTHS["paper"], steps=10, texts=1, attraction=0, repulsion=0, perceptual_weight=0)
+    settings = STRENGTHS["paper"].with_shield(
+        steps=10, texts=1, attraction=0, repulsion=0, perceptual_weight=0
+    )
     copy = Protector(settings, CPU).protect(page, analysis)
     clean, protected = (
         torch.cat([generator.remember(w) for w in words_of(own, analysis)] * 4) for own in (page, copy)

@@ -13,11 +13,11 @@ from inkshield import STRENGTHS, InkShieldError, protect_file
 from inkshield.devices import CPU
 from inkshield.downloads import Download
 from inkshield.files import user_folder
-from inkshield.lab.benchmarks.one_dm import step_gradients
 from inkshield.mimicry.one_dm import binary_laplace_map, bitmaps, load_one_dm, load_vae, network_on
 from inkshield.mimicry.one_dm_network import OneDmNetwork, checkpoint_key, load_network
+from tests.benchmarks.one_dm import step_gradients
 
-SHARED = Path(__file__).parents[2] / "shared" / "one-dm"
+SHARED = Path(__file__).parents[3] / "shared" / "one-dm"
 
 
 def made_up(key, shape):
@@ -103,7 +103,7 @@ def test_glyphs_are_dark_on_light_and_all_differ():
 def test_a_page_is_protected_against_it_after_a_forecast(checkpoint, vae, note, tmp_path):
     cv2.imwrite(str(source := tmp_path / "word.png"), note[40:130, 60:300])
     settings = replace(
-        STRENGTHS["paper"], steps=2, texts=1, sampling=0, lpips=False, one_dm=checkpoint, vae=vae
+        STRENGTHS["paper"].with_shield(steps=2, texts=1, sampling=0, lpips=False), one_dm=checkpoint, vae=vae
     )
     seen = []
     protect_file(source, tmp_path / "copy.png", settings, progress=seen.append)

@@ -51,7 +51,7 @@ def test_each_part_takes_the_hand_further_and_a_random_warp_does_not(outlines, m
     rng = np.random.default_rng(0)
     shuffled = [Movement(own.outline, Proportions(), rng.permutation(own.warp)) for own in movements]
     reshaped = [Movement(own.outline, own.step) for own in movements]
-    stronger = Disguiser(STRENGTHS["strong"].disguise, CPU).movements(outlines)
+    stronger = Disguiser(STRENGTHS["strong"].stages[0], CPU).movements(outlines)
     clean, random, shaped, balanced, strong = (
         likeness(outlines, own) for own in (outlines, shuffled, reshaped, movements, stronger)
     )

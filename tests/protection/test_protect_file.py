@@ -19,9 +19,9 @@ from inkshield.mimicry.crops import embed
 from inkshield.protection.disguise.proportions import measure
 from inkshield.protection.disguise.render import outlines_of
 from inkshield.protection.protector import Protector
-from inkshield.protection.settings import Disguise
+from inkshield.protection.settings import Disguise, Settings
 
-QUICK = replace(STRENGTHS["balanced"], steps=1, disguise=Disguise(steps=1, further_steps=0))
+QUICK = Settings((Disguise(steps=1, further_steps=0), STRENGTHS["balanced"].shield), steps=1)
 
 
 def pixels(path):

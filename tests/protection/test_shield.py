@@ -20,11 +20,11 @@ from inkshield.mimicry.embedded import SURROGATE, load_reader
 from inkshield.protection.protector import Protector
 from inkshield.protection.shield.lpips_vgg import Lpips
 from inkshield.protection.shield.objective import Batch, PerceptualTerm
-from inkshield.protection.shield.optimise import Shield
+from inkshield.protection.shield.optimise import Shielder
 from inkshield.protection.shield.surrogates import decoy_words
 from inkshield.protection.shield.tiles import Tiles
 
-SHORT_PAPER = replace(STRENGTHS["paper"], steps=3, lpips=False, texts=1, sampling=0.1)
+SHORT_PAPER = STRENGTHS["paper"].with_shield(steps=3, lpips=False, texts=1, sampling=0.1)
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,7 @@ def test_shade_alone_keeps_to_the_mask_and_the_budget(note, settings):
 
 
 def test_light_moves_the_generators_encoder_far_more_than_noise_does(note, words):
-    copy = Shield(STRENGTHS["light"], CPU).protect(Page(note), words)
+    copy = Shielder(STRENGTHS["light"], CPU).protect(Page(note), words)
     change = (copy.pixels.astype(int) - note) * np.random.default_rng(0).choice([-1, 1], (*note.shape[:2], 1))
     pages = Page(note), copy, Page((note + change).clip(0, 255).astype(np.uint8))
     encoder = load_reader(SURROGATE, CPU).encoder
@@ -81,7 +81,7 @@ def test_eq_6_is_the_lpips_packages_own_distance_over_each_word_alone(sheet):
 
 
 def test_out_of_memory_shrinks_the_batch(note, words, monkeypatch):
-    tried, ascend = [], Shield._ascend
+    tried, ascend = [], Shielder._ascend
 
     def starved(self, batch, *rest):
         tried.append(len(batch.words))
@@ -89,8 +89,8 @@ def test_out_of_memory_shrinks_the_batch(note, words, monkeypatch):
             raise torch.OutOfMemoryError
         return ascend(self, batch, *rest)
 
-    monkeypatch.setattr(Shield, "_ascend", starved)
-    copy = Shield(replace(STRENGTHS["light"], steps=1), CPU).protect(Page(note), words)
+    monkeypatch.setattr(Shielder, "_ascend", starved)
+    copy = Shielder(replace(STRENGTHS["light"], steps=1), CPU).protect(Page(note), words)
     assert tried[0] > 2 and all((copy.pixels != note)[word.box.window].any() for word in words)
 
 
@@ -101,14 +101,14 @@ def test_out_of_memory_shrinks_the_batch(note, words, monkeypatch):
 def test_a_gpu_that_cannot_do_the_work_hands_it_to_the_cpu_and_hides_no_other_error(
     sheet, monkeypatch, error, recovers
 ):
-    protect, settings = Shield.protect, replace(STRENGTHS["light"], steps=1)
+    protect, settings = Shielder.protect, replace(STRENGTHS["light"], steps=1)
 
     def failing(self, *rest):
         if self.device != CPU:
             raise error
         return protect(self, *rest)
 
-    monkeypatch.setattr(Shield, "protect", failing)
+    monkeypatch.setattr(Shielder, "protect", failing)
     protector = Protector(settings, torch.device("meta"))
     if recovers:
         copy = protector.protect(sheet.page, sheet.analysis)

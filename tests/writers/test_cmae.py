@@ -9,19 +9,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inkshield.devices import CPU
-from inkshield.lab.benchmarks import writers as writers_benchmark
-from inkshield.lab.benchmarks.cmae_parts import shortlist_rank_1
+from inkshield.lab.bench import writers as writers_benchmark
 from inkshield.lab.data import pen_batches
 from inkshield.lab.data.pens import Group, Ink
 from inkshield.lab.data.recordings import CONDITIONS, draw_faults, suffering
-from inkshield.lab.fit import Schedule
 from inkshield.lab.metrics.pen_errors import check_draws
+from inkshield.lab.metrics.pen_histograms import HISTOGRAMS
 from inkshield.lab.metrics.pen_trials import Method, Task, Trials, cllr, cmae_method, impostors, rank_1
 from inkshield.lab.models.pen_baselines import DeepRnn, DeepWriterId
-from inkshield.lab.models.pen_histograms import HISTOGRAMS
 from inkshield.lab.train import calibrate, pen_baselines, scorer, writer_model
 from inkshield.lab.train.cmae import CmaeRecipe, train_cmae
+from inkshield.lab.train.fit import Schedule
 from inkshield.writers.cmae import EMBEDDED, PAPER, Cmae, contrastive_loss, hide, pool
+from inkshield.writers.described import Described, rows_of
 from inkshield.writers.features import PADDING, PEN_DOWN, PEN_UP
 from inkshield.writers.model import load_model
 
@@ -52,7 +52,7 @@ def test_equation_5_reaches_the_encoder_decoder_and_projector(hands, config):
     rows = [
         [config.features(w.points[:, :2], w.lengths)] for name in ("Alder", "Birch") for w in hands[name][:2]
     ]
-    network.pretraining_loss(*config.pack(rows, 24), torch.tensor([0, 0, 1, 1])).backward()
+    network.pretraining_loss(*config.pack(rows, 24), torch.tensor([0, 0, 1, 1]))[0].backward()
     for part in (network.encoder, network.decoder, network.projector):
         assert all(weight.grad.abs().sum() > 0 for weight in part.parameters())
 
@@ -87,11 +87,11 @@ def test_pieces_packed_in_a_row_read_as_they_do_alone():
 
 def test_the_discriminator_attends_across_the_two_inks_and_not_to_padding():
     discriminator, seen = Cmae(EMBEDDED).discriminator, []
-    discriminator.norm.register_forward_hook(lambda _, __, out: seen.append(out[:, :5]))
-    first, second, other = torch.randn(3, 1, 5, EMBEDDED.width)
+    discriminator.blocks[-1].register_forward_hook(lambda _, __, out: seen.append(out[:, :5]))
+    first, second, other = discriminator.codes(torch.randn(3, 1, 5, EMBEDDED.width))
     present = torch.tensor([[True, True, True, False, False]])
     for known in (second, torch.where(present[..., None], second, other), other):
-        discriminator(first, present, known, present)
+        discriminator(first, present.float(), known, present.float())
     assert torch.allclose(seen[0], seen[1]) and not torch.allclose(seen[0], seen[2], atol=1e-3)
 
 
@@ -108,18 +108,31 @@ def test_training_teaches_both_the_encoder_and_the_discriminator(group, tmp_path
     drawn = pen_batches.PenBatches([group], EMBEDDED)
     batches = [drawn.draw(np.random.default_rng(seed)) for seed in range(25)]  # drawing is the slow part
     monkeypatch.setattr(pen_batches.PenBatches, "draw", lambda _, rng: batches[rng.integers(len(batches))])
-    config = replace(EMBEDDED, width=48, convolutions=2, discriminator_depth=1)
-    network = train_cmae(
-        CmaeRecipe(config, Schedule(120, rate=5e-3)), [group], tmp_path / "c", CPU, lambda _: None
+    config = replace(EMBEDDED, width=48, convolutions=2, discriminator_width=32)
+    network, _ = train_cmae(
+        CmaeRecipe(config, Schedule(120, rate=5e-3), matching=True),
+        [group],
+        tmp_path / "c",
+        CPU,
+        lambda _: None,
     )
 
     def describe(sets):
         features = ([config.features(ink.points, ink.lengths) for ink in inks] for inks in sets)
-        return [np.array([own.mean(0) / len(inks) for own in network.read(inks)]) for inks in features]
+        return [
+            [Described(own.mean(0), network.codes(own)) for own in network.read(inks)] for inks in features
+        ]
 
     trials = Trials([group], Method(describe, lambda a, b: np.corrcoef(a, b)[: len(a), len(a) :]))
     assert rank_1(trials.scores(TASK, 20)) > 0.7  # chance is 0.2
-    assert shortlist_rank_1(network, trials, TASK, draws=8) > 0.7  # and here at most a third
+    judged = [
+        [
+            network.judge(own.codes, np.ones(len(own.codes)), [k.codes for k in draw.known])
+            for own in draw.questioned
+        ]
+        for draw in trials.draws(TASK, 8)
+    ]
+    assert rank_1(np.array(judged)) > 0.7
 
 
 def test_a_batch_has_invented_writers_beside_the_real_ones(group):
@@ -155,16 +168,17 @@ def test_the_papers_configuration_trains_calibrates_and_loads(group, hands, tmp_
         monkeypatch.setattr(writers_benchmark, name, value)
     monkeypatch.setattr(scorer, "SCRIBBLE_STEPS", 20)
     config = replace(
-        PAPER, width=48, depth=1, decoder_width=16, decoder_depth=1, discriminator_depth=1, heads=2
+        PAPER, width=48, depth=1, decoder_width=16, decoder_depth=1, discriminator_width=16, heads=2
     )
     writer_model.train_writer_model(
         "paper", CmaeRecipe(config, Schedule(1)), tmp_path, tmp_path, CPU, lambda _: None
     )
 
+    writers_benchmark.write_validation("paper", tmp_path, tmp_path, CPU)
     model = load_model(tmp_path, "paper")
-    rows = model.describe(hands["Alder"][:4])
+    rows = rows_of(model.describe(hands["Alder"][:4]))
     assert model.network.config == config
-    assert rows[:, -1] == pytest.approx(load_model().describe(hands["Alder"][:4])[:, -1], rel=0.2)
+    assert rows[:, -1] == pytest.approx(rows_of(load_model().describe(hands["Alder"][:4]))[:, -1], rel=0.2)
     assert np.isfinite(model.log10_lrs(model.scores(rows, rows), rows, rows)).all()
     assert model.sha256 in (tmp_path / "paper.validation.json").read_text()
 
@@ -194,7 +208,9 @@ def test_calibration_beats_saying_nothing_and_keeps_its_promises(group, monkeypa
     monkeypatch.setattr(calibrate, "FAULTY_TASKS", [])
     model = replace(model, calibration=calibrate.calibrate_cmae(trials, model.scorer))
     draws = list(trials.draws(TASK, calibrate.DRAWS))
-    ratios = [model.log10_lrs(model.scores(d.questioned, d.known), d.questioned, d.known) for d in draws]
+    ratios = [
+        model.log10_lrs(trials.method.compare(d), rows_of(d.questioned), rows_of(d.known)) for d in draws
+    ]
     assert cllr(np.zeros(3), np.zeros(5)) == 1
     assert cllr(np.array([own.diagonal() for own in ratios]), np.array(list(map(impostors, ratios)))) < 0.9
     assert model.calibration.bound == pytest.approx(np.log10(5))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from inkshield import InkShieldError, Sample, WriterLibrary, compare_ink
 from inkshield.ink.sample import PRESSURE, TIME
-from inkshield.lab.benchmarks.signatures import equal_error_rate
+from inkshield.lab.bench.signatures import equal_error_rate
 from inkshield.lab.data.signatures import TABLETS
 from inkshield.lab.train.signatures import Trials, count_errors, cross_validate
 from inkshield.writers.signatures.recognition import repeated

@@ -12,7 +12,9 @@ from inkshield.lab.data.pens import Ink
 from inkshield.lab.data.recordings import CONDITIONS, JITTER, coarse, jittered, suffering, turned
 from inkshield.writers.clock import reports
 from inkshield.writers.demo import demo_library
+from inkshield.writers.described import rows_of
 from inkshield.writers.model import load_model
+from inkshield.writers.path import writing_curve
 
 ENROLLED = ["Alder", "Birch", "Cedar", "Hazel"]
 
@@ -62,7 +64,7 @@ def test_a_faulty_recording_still_names_its_writer(demo, hands, condition):
 def test_ink_is_read_the_same_whichever_way_up(hands, degrees, mirrored):
     model, words = load_model(), inks(hands["Birch"][:5])
     posed = [turned(replace(ink, xy=ink.xy * [1, -1 if mirrored else 1]), None, degrees) for ink in words]
-    upright, other = (model.describe(samples(own)).sum(0, keepdims=True) for own in (words, posed))
+    upright, other = (rows_of(model.describe(samples(own))).sum(0, keepdims=True) for own in (words, posed))
     assert model.scores(upright, other) > 0.95
 
 
@@ -70,7 +72,7 @@ def test_each_file_is_set_upright_by_itself(hands):
     model, words = load_model(), hands["Cedar"][:6]
     flipped = [replace(word, points=word.points * [1, -1, 1, 1, 1, 1], source="b") for word in words]
     mixed = [word for pair in zip(words, flipped, strict=True) for word in pair]
-    rows = model.describe(mixed)
+    rows = rows_of(model.describe(mixed))
     assert (model.scores(rows[::2], rows[1::2]).diagonal() > 0.95).all()
 
 
@@ -95,3 +97,9 @@ def test_one_character_gets_a_ranking_and_a_modest_ratio(demo, hands):
     result = demo.identify(Sample.of([word.points[: min(word.lengths[0], len(word.points) // 5)]]))
     assert result.match is None and result.letters < 4
     assert all(each.score is not None and abs(each.log10_lr) < 1 for each in result.candidates)
+
+
+def test_a_long_stroke_of_a_chinese_character_is_not_taken_for_an_underline():
+    levels = [(0, 100), (30, 70), (30, 70), (30, 70), (30, 70), (30, 70)]
+    strokes = [np.linspace((left, 18 * n), (right, 18 * n), 20) for n, (left, right) in enumerate(levels)]
+    assert writing_curve(np.vstack(strokes), np.full(6, 20)).stroke[-1] == 5

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise, product
@@ -14,6 +13,8 @@ import torch
 
 from inkshield.analysis.box import Box
 from inkshield.analysis.network import STRIDE, InkFinder
+from inkshield.cancelling import CancelCheck
+from inkshield.documents.page import shrunk
 from inkshield.files import resource
 from inkshield.weights import loading_from
 
@@ -23,9 +24,11 @@ TILE = 1024
 HALO = 64
 COARSER = 3  # a second look, this much smaller, finds writing that is too large for the first
 LARGE = 110  # working pixels: the word height from which the second look counts
+LARGE_REACH = 3  # core thicknesses: how far such a word's tall letters and capitals go
 AROUND = 5  # cells of 32 pixels: the surroundings that a doubtful mark is judged by
 MIXED = 0.5  # a share of handwriting among the marks there that says nothing
 MOST_ODDS = 25
+ANY_MARK = 130  # of 255
 SPARSEST = 0.002  # so little ink around says nothing either
 
 
@@ -52,7 +55,7 @@ def _spans(length: int) -> list[tuple[int, int]]:
 
 
 @torch.inference_mode()
-def _look(finder: InkFinder, picture: np.ndarray, scale: float, pause: Callable[[], None]) -> InkMaps:
+def _look(finder: InkFinder, picture: np.ndarray, scale: float, check_cancelled: CancelCheck) -> InkMaps:
     picture = cv2.copyMakeBorder(
         picture, 0, -picture.shape[0] % STRIDE, 0, -picture.shape[1] % STRIDE, cv2.BORDER_REPLICATE
     )
@@ -60,7 +63,7 @@ def _look(finder: InkFinder, picture: np.ndarray, scale: float, pause: Callable[
     ink, marks, cores = (np.zeros((height // step, width // step), np.uint8) for step in (1, 1, 2))
     turns = np.zeros((height // 8, width // 8, 4), np.float32)
     for (top, bottom), (left, right) in product(_spans(height), _spans(width)):
-        pause()
+        check_cancelled()
         tile = Box(left, top, right - left, bottom - top)
         seen = tile.grown(HALO, HALO).within(width, height)
         pixels = torch.from_numpy(np.atleast_3d(picture[seen.window]) / np.float32(255))
@@ -75,21 +78,15 @@ def _look(finder: InkFinder, picture: np.ndarray, scale: float, pause: Callable[
     return InkMaps(ink, marks, cores, turns, scale)
 
 
-def _shrunk(picture: np.ndarray, scale: float) -> np.ndarray:
-    if scale == 1 or min(picture.shape[:2]) * scale < 1:
-        return picture
-    return cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-
-
-def find_ink(picture: np.ndarray, pause: Callable[[], None]) -> InkMaps:
-    """Takes 8-bit grey or RGB. `pause` is called between tiles."""
+def find_ink(picture: np.ndarray, check_cancelled: CancelCheck) -> InkMaps:
+    """Takes 8-bit grey or RGB. `check_cancelled` is called between tiles."""
     finder = load_finder()
     scale = float(np.clip(math.sqrt(WORKING_PIXELS / (picture.shape[0] * picture.shape[1])), *SCALES))
     scale = 1.0 if scale > 0.85 or min(picture.shape[:2]) < 4 * STRIDE else scale
-    working = _shrunk(picture, scale)
-    maps = _look(finder, working, scale, pause)
+    working = shrunk(picture, 1 / scale)
+    maps = _look(finder, working, scale, check_cancelled)
     if min(working.shape[:2]) > LARGE:
-        _add_large_words(maps, _look(finder, _shrunk(working, 1 / COARSER), scale / COARSER, pause))
+        _add_large_words(maps, _look(finder, shrunk(working, COARSER), scale / COARSER, check_cancelled))
     _lean_with_surroundings(maps)
     return maps
 
@@ -98,12 +95,13 @@ def _lean_with_surroundings(maps: InkMaps) -> None:
     """Where nearly every mark around is handwriting, a doubtful one is likelier to be so. In place."""
     height, width = maps.ink.shape
     cells = width // STRIDE, height // STRIDE
-    kinds = maps.ink > 215, (maps.marks > 200) & (maps.ink < 8)
-    shrunk = (cv2.resize(own.astype(np.float32), cells, interpolation=cv2.INTER_AREA) for own in kinds)
-    written, other = (cv2.GaussianBlur(own, (0, 0), AROUND) for own in shrunk)
+    kinds = maps.ink > 170, (maps.marks > 200) & (maps.ink < 8)
+    shares = (cv2.resize(own.astype(np.float32), cells, interpolation=cv2.INTER_AREA) for own in kinds)
+    written, other = (cv2.GaussianBlur(own, (0, 0), AROUND) for own in shares)
     share = written / (written + other + SPARSEST)
     odds = MOST_ODDS ** ((share - MIXED) / (1 - MIXED)).clip(0, 1)
-    for chances, where in ((maps.ink, (maps.ink > 3) & (maps.marks > 110)), (maps.cores, maps.cores > 3)):
+    marked = (maps.ink > 3) & (cv2.add(maps.ink, maps.marks) > ANY_MARK)
+    for chances, where in ((maps.ink, marked), (maps.cores, maps.cores > 3)):
         rows, columns = np.nonzero(where)
         step, own = STRIDE * len(chances) // height, chances[rows, columns].astype(np.float32)
         # A core leans less far, or neighbouring words would run together.
@@ -120,7 +118,8 @@ def _add_large_words(maps: InkMaps, coarse: InkMaps) -> None:
         height = 5 * thickness * COARSER
         if height < LARGE or coarse.cores[core.window][labels[core.window] == label].mean() < 190:
             continue
-        cells = Box(*(side // 4 for side in core.grown(round(thickness) + 4, round(thickness) + 4)))
+        reach = round(LARGE_REACH * thickness) + 4
+        cells = Box(*(side // 4 for side in core.grown(reach, reach)))
         for name, size in (("ink", 8), ("marks", 8), ("cores", 4), ("turns", 1)):
             source = getattr(coarse, name)[Box(*(side * size for side in cells)).window]
             target = getattr(maps, name)[Box(*(side * size * COARSER for side in cells)).window]

@@ -28,6 +28,7 @@ LETTER_GAP = 0.5  # word heights
 ROW = 4  # usual word heights: so long a row of likely letters is possible writing too
 PIECE_GAP, LONGEST = 0.16, 8  # usual word heights: between two pieces of one word, and along it
 WORDLIKE = 1.5  # usual word heights: a doubtful mark shorter than this is a dash or an arrow's head
+LONE_WORD = 2.0  # likewise, in its own heights, on a page with no other writing
 
 SMALLEST_CORE = 5  # pixels at half the working size
 FEWEST_PIXELS = 25  # of ink, at the working size
@@ -65,7 +66,8 @@ def group_words(maps: InkMaps) -> tuple[np.ndarray, list[Group]]:
     for group in (group for group in doubtful if not owners[group.label]):
         length, tall = np.array(sorted(group.box[2:], reverse=True)) / (height or min(group.box[2:]))
         is_row = group.confidence >= LETTER and length >= ROW and 0.6 < tall < 1.5 and height > 0
-        owners[group.label] = group.label * (is_row or (group.confidence >= POSSIBLE and length >= WORDLIKE))
+        is_word = group.confidence >= POSSIBLE and length >= (WORDLIKE if sure else LONE_WORD)
+        owners[group.label] = group.label * (is_row or is_word)
     owners = _joined_pieces(sure, height, len(owners))[owners]
     labels, groups = owners[labels], [group for group in groups if owners[group.label] == group.label]
     _add_small_marks(maps, labels, groups)
@@ -108,11 +110,12 @@ def _joined_pieces(words: list[Group], usual_height: float, count: int) -> np.nd
 
 
 def _is_in_printed_word(maps: InkMaps, group: Group) -> bool:
-    """Whether it is a single sign, with print right beside it."""
+    """Whether it is a single sign, no taller than the print beside it. A tick overshoots its box."""
     box = group.box
-    beside = box.grown(box.height // 2, 0).window
-    printed = np.count_nonzero((maps.marks[beside] > 200) & (maps.ink[beside] < STROKE))
-    return bool(box.width < box.height and printed > 0.4 * np.count_nonzero(maps.ink[box.window] > STROKE))
+    beside = box.grown(3 * box.height // 2, 0).window
+    printed = (maps.marks[beside] > 200) & (maps.ink[beside] < STROKE)
+    is_beside = printed.sum() > 0.4 * np.count_nonzero(maps.ink[box.window] > STROKE)
+    return bool(box.width < box.height and is_beside and printed.any(1).mean() > 0.8)
 
 
 def _next_on_its_line(group: Group, words: list[Group], usual_height: float) -> Group | None:

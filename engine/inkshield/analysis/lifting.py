@@ -76,10 +76,11 @@ def lift(page: Page, maps: InkMaps, labels: np.ndarray, group: Group) -> Word | 
     if not tight.area:
         return None
     depth = abs(colour - ground).mean()
-    if group.confidence < SURE and depth < FAINTEST:
+    is_texture = depth < OVER_TEXTURE * np.median(abs(planes - ground))
+    if depth < FAINTEST and (group.confidence < SURE or is_texture):
         return None
     # At a picture's edge the finder can't see that a table's grain runs on.
     at_edge = tight.grown(2, 2).within(*page.size) != tight.grown(2, 2)
-    if at_edge and group.confidence < CERTAIN and depth < OVER_TEXTURE * np.median(abs(planes - ground)):
+    if at_edge and group.confidence < CERTAIN and is_texture:
         return None
     return Word(tight, group.turns, layer, "protect" if group.confidence >= SURE else "unsure")

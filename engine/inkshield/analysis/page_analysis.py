@@ -12,6 +12,7 @@ from inkshield.analysis.box import Box
 from inkshield.analysis.mask import edge_mask
 from inkshield.analysis.planes import backdrop_of, shown_on, writable, write_planes
 from inkshield.analysis.word import State, Word
+from inkshield.cancelling import CancelCheck
 from inkshield.documents.page import Page
 
 
@@ -47,7 +48,9 @@ class PageAnalysis:
         """The unedited analysis with these edits."""
         return replace(self, edits=tuple(edits))
 
-    def completed(self, page: Callable[[], Page], pause: Callable[[], None] = lambda: None) -> PageAnalysis:
+    def completed(
+        self, page: Callable[[], Page], check_cancelled: CancelCheck = lambda: None
+    ) -> PageAnalysis:
         """Also with what the finder left in a region to cover, or in one to protect that has no word.
 
         The user has said that there is writing there. Only then is `page` called, and that region looked at.
@@ -58,7 +61,7 @@ class PageAnalysis:
             if edit.box not in clicks and (edit.cover or (edit.include and not own)):
                 from inkshield.analysis.vouching import vouched_words  # it needs torch
 
-                found += vouched_words(page(), edit.box, own, pause)
+                found += vouched_words(page(), edit.box, own, check_cancelled)
         return replace(self, found=tuple(found))
 
     @cached_property
@@ -111,29 +114,38 @@ class PageAnalysis:
         return page
 
 
-def analyse(page: Page, pause: Callable[[], None] = lambda: None) -> PageAnalysis:
-    """`pause` is called between the slow parts, and may raise to stop."""
-    words = _find_words(page, pause)
+def analyse(page: Page, check_cancelled: CancelCheck = lambda: None) -> PageAnalysis:
+    """`check_cancelled` is called between the slow parts, and may raise to stop."""
+    words = _find_words(page, check_cancelled)
     turns = int(
         np.bincount([word.turns for word in words], [max(word.box[2:]) for word in words], 4).argmax()
     )
     if turns:  # the finder is at its best on upright writing
         upright = page.turned(-turns)
-        words = [word.turned(turns, *upright.size) for word in _find_words(upright, pause)]
+        again = [word.turned(turns, *upright.size) for word in _find_words(upright, check_cancelled)]
+        # A column of upright characters only looks turned, so what the first look alone found is kept.
+        taken = np.zeros(page.size[::-1], bool)
+        for word in again:
+            taken[word.layer.box.window] |= word.layer.lifted
+        words = again + [
+            word
+            for word in words
+            if word.state == "protect" and not taken[word.layer.box.window][word.layer.lifted].any()
+        ]
     return PageAnalysis(page.size, tuple(words))
 
 
-def _find_words(page: Page, pause: Callable[[], None]) -> list[Word]:
+def _find_words(page: Page, check_cancelled: CancelCheck) -> list[Word]:
     # Imported here, since torch would slow the window's start.
     from inkshield.analysis.direction import right_way_up, without_show_through
     from inkshield.analysis.finding import find_ink
     from inkshield.analysis.grouping import group_words
     from inkshield.analysis.lifting import lift
 
-    maps = find_ink(shown_on(page, backdrop_of(page)), pause)
+    maps = find_ink(shown_on(page, backdrop_of(page)), check_cancelled)
     labels, groups = group_words(maps)
     words = []
     for group in groups:
-        pause()
+        check_cancelled()
         words.append(lift(page, maps, labels, group))
     return without_show_through(right_way_up([word for word in words if word]))

@@ -27,7 +27,11 @@ def _fill(sums: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def paper_beneath(planes: np.ndarray, holes: np.ndarray, marks: np.ndarray, reach: int) -> np.ndarray:
-    """The planes with their holes filled. `marks` are rules and print; `reach` is the longest gap in one."""
+    """The planes with their holes filled. `reach` is the longest gap in a rule.
+
+    `marks` are rules, drawings and print, and in the holes, where the finder expects those to run on.
+    """
+    hidden = marks & holes
     # Marks that fill the place are its ground, as a picture or dithering is.
     marks = marks & ~holes & (cv2.dilate((marks & ~holes).view(np.uint8), np.ones((3, 3))).mean() < BUSY)
     bare = cv2.dilate((holes | marks).view(np.uint8), np.ones((3, 3), np.uint8)) == 0
@@ -38,10 +42,27 @@ def paper_beneath(planes: np.ndarray, holes: np.ndarray, marks: np.ndarray, reac
         across = _rules(detail, marks, holes, reach)
         down = _rules(detail.transpose(1, 0, 2), marks.T, holes.T, reach).transpose(1, 0, 2)
         across, down = across[holes], down[holes]
-        filled += np.where(abs(across) > abs(down), across, down)
+        lines, crossed = (
+            np.where(abs(across) > abs(down), across, down),
+            _crossed(detail, marks, hidden, reach),
+        )
+        filled += np.where(abs(lines) > abs(crossed[holes]), lines, crossed[holes])
     paper = planes.copy()
     paper[holes] = filled
     return paper
+
+
+def _crossed(detail: np.ndarray, marks: np.ndarray, hidden: np.ndarray, reach: int) -> np.ndarray:
+    """The detail of print and slanted lines that a stroke crossed.
+
+    It must lie near marks that can be seen, or a doubtful stroke would be painted back as print.
+    """
+    near = cv2.dilate(marks.view(np.uint8), np.ones((reach // 5 | 1,) * 2, np.uint8))
+    mended = hidden & (near > 0)
+    if not mended.any():
+        return np.zeros_like(detail)
+    depth = abs(detail).sum(2) * marks
+    return smooth_fill(detail, depth >= np.median(depth[marks])) * mended[..., None]
 
 
 def _grain(detail: np.ndarray, bare: np.ndarray, holes: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
@@ -15,6 +15,7 @@ from inkshield.analysis.labels import connected
 from inkshield.analysis.lifting import lift
 from inkshield.analysis.planes import backdrop_of, shown_on
 from inkshield.analysis.word import Word
+from inkshield.cancelling import CancelCheck
 from inkshield.documents.page import Page
 
 ANY_MARK = 80  # of 255
@@ -23,7 +24,7 @@ RULE = 0.5  # of the region's side: a straight line this long is a rule
 WORD_GAP = 0.4  # of the strokes' height
 
 
-def vouched_words(page: Page, region: Box, found: Sequence[Word], pause: Callable[[], None]) -> list[Word]:
+def vouched_words(page: Page, region: Box, found: Sequence[Word], check_cancelled: CancelCheck) -> list[Word]:
     """`found` are the region's words. If it has any, only marks that touch them count, as a flourish does.
 
     Rules, and whatever runs out of the region, are left.
@@ -34,7 +35,7 @@ def vouched_words(page: Page, region: Box, found: Sequence[Word], pause: Callabl
     crop = replace(
         page, pixels=page.pixels[seen.window], alpha=None if page.alpha is None else page.alpha[seen.window]
     )
-    maps = find_ink(shown_on(crop, backdrop_of(page)), pause)
+    maps = find_ink(shown_on(crop, backdrop_of(page)), check_cancelled)
     taken = np.zeros(seen[:1:-1], np.uint8)
     for layer in (word.layer for word in found):
         common = layer.box.overlap(seen)

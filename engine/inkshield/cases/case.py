@@ -17,7 +17,7 @@ from typing import Self
 from inkshield.cases.exhibits import KEPT_CANDIDATES, Details, Exhibit, Finding, KeptFile, LogEntry, Original
 from inkshield.cases.schema import CASE
 from inkshield.errors import DocumentError, InkShieldError
-from inkshield.files import writing_to
+from inkshield.files import digest_of, writing_to
 from inkshield.ink.sample import Sample
 from inkshield.writers.evidence import Identification, Kind, counted, listed
 from inkshield.writers.library import WriterLibrary, now
@@ -128,7 +128,7 @@ class Case:
             insert(db, "log", "time, text, correction", now(), text, correction)
 
     def note_report(self, path: Path) -> None:
-        self.note(f"Wrote the report {path.name}, SHA-256 {hashlib.sha256(path.read_bytes()).hexdigest()}.")
+        self.note(f"Wrote the report {path.name}, SHA-256 {digest_of(path)}.")
 
     def log(self) -> list[LogEntry]:
         with self._store.reading() as db:

@@ -31,4 +31,4 @@ _FORMAT_1 = (
         id INTEGER PRIMARY KEY, time TEXT NOT NULL, text TEXT NOT NULL, correction INTEGER NOT NULL)""",
 )
 
-CASE = FileFormat("case", int.from_bytes(b"InkC"), (_FORMAT_1,))
+CASE = FileFormat("case", int.from_bytes(b"InkC"), (_FORMAT_1, LIBRARY.steps[2]))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import torch
 
 from inkshield.analysis import Box, PageAnalysis, Word
 from inkshield.analysis.planes import backdrop_of, shown_on
+from inkshield.cancelling import CancelCheck
 from inkshield.checking.report import Found, PageReport
 from inkshield.checking.sharing import recompressed, shrunk_by_a_chat_app
 from inkshield.documents.page import Page
@@ -75,11 +75,11 @@ class PageCheck:
         page: Page,
         analysis: PageAnalysis,
         device: torch.device,
-        pause: Callable[[], None] = lambda: None,
+        check_cancelled: CancelCheck = lambda: None,
         weights: Path | None = None,
     ) -> None:
         self._size, self._backdrop = page.size, backdrop_of(page)
-        self._checker, self._pause = load_reader(CHECKER, device, weights), pause
+        self._checker, self._pause = load_reader(CHECKER, device, weights), check_cancelled
         self._boxes = [word.box for word in analysis.having("protect")]
         self._unchecked = {
             state: tuple(word.box for word in analysis.having(state)) for state in ("keep", "unsure", "cover")

@@ -12,11 +12,10 @@ import numpy as np
 import torch
 
 from inkshield.analysis import PageAnalysis, Word
+from inkshield.cancelling import CancelCheck
 from inkshield.documents.page import Page
 from inkshield.mimicry.crops import to_height
-from inkshield.mimicry.generator import Pause
-from inkshield.protection.settings import Settings
-from inkshield.protection.shield.surrogates import chosen_generator
+from inkshield.mimicry.generator import Generator
 
 TEXTS = ("paper", "cloud", "stone")  # equally wide, and of no use in a letter or a signature
 WATERMARK = "AI DEMO   "
@@ -30,22 +29,20 @@ class Imitation:
 
 
 class ForgersView:
-    def __init__(
-        self, settings: Settings, device: torch.device, clean: Page, protected: Page, analysis: PageAnalysis
-    ) -> None:
-        self.generator, self._pages = chosen_generator(settings, device), (clean, protected)
+    def __init__(self, generator: Generator, clean: Page, protected: Page, analysis: PageAnalysis) -> None:
+        self.generator, self._pages = generator, (clean, protected)
         self.words = analysis.having("protect")
         usual = float(np.median([word.height for word in self.words]))
         self.first = min(range(len(self.words)), key=lambda index: _oddness(self.words[index], usual))
 
     @torch.no_grad()
-    def imitate(self, index: int, pause: Pause) -> list[Imitation]:
+    def imitate(self, index: int, check_cancelled: CancelCheck) -> list[Imitation]:
         """From the clean word and from the protected one, with the same noise."""
         pair = []
         for page in self._pages:
             word = self.words[index].grey(page)
             memory = torch.cat([self.generator.remember(word)] * len(TEXTS))
-            written = self.generator.write(memory, TEXTS, torch.Generator().manual_seed(0), pause)
+            written = self.generator.write(memory, TEXTS, torch.Generator().manual_seed(0), check_cancelled)
             pair.append(Imitation(to_height(word), [watermarked(each) for each in written]))
         return pair
 

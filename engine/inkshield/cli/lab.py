@@ -56,8 +56,8 @@ def bench(
         list[str] | None,
         typer.Argument(
             help="Any of encoders, finding, disguise, mimicry, writers (these five by default), "
-            "generators, samples, sweeps, signatures, odd-samples, amounts, ablations, "
-            "pen-baselines, writer-speed, speed and one-dm."
+            "numbers, generators, samples, sweeps, signatures, odd-samples, amounts, ablations "
+            "and pen-baselines."
         ),
     ] = None,
     data: Data = DEFAULT_DATA,
@@ -74,13 +74,17 @@ def bench(
     weights: Annotated[
         Path | None, typer.Option(help="A folder of weights other than the embedded ones.")
     ] = None,
+    minutes: Annotated[
+        float, typer.Option(min=0.001, help="Of training, for each model that a benchmark trains.")
+    ] = 30,
     device: Device = Device.auto,
 ) -> None:
     """Measure the models and the protection, and print Markdown tables."""
     from inkshield.devices import pick_device
-    from inkshield.lab.bench import run_benchmarks
-    from inkshield.lab.tables import Bench
+    from inkshield.lab.bench.registry import run_benchmarks
+    from inkshield.lab.options import BenchOptions
 
-    setup = Bench(data, pick_device(device), val, weights, tuple(strength or ()), texts or 0, alexnet, say)
+    methods = tuple(strength or ())
+    setup = BenchOptions(data, pick_device(device), val, weights, methods, texts or 0, alexnet, minutes, say)
     for table in run_benchmarks(names or [], setup):
         results.print(table, end="\n\n")

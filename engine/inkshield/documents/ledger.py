@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from inkshield.documents.reading import open_document
 from inkshield.errors import DocumentError
-from inkshield.files import user_folder
+from inkshield.files import digest_of, user_folder
 
 OLD_MARK = "InkShield"  # 0.3.0 wrote it into a copy's software field
 HEAD = 4096  # bytes
@@ -28,11 +28,6 @@ class Origin(NamedTuple):
     source: str  # the original's SHA-256, or its first digits
     recipe: str = ""  # a hash of all else that the copy depends on
     notes: tuple[str, ...] = ()  # what the user was told about it
-
-
-def digest_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _head_of(path: Path) -> str:

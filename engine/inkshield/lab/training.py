@@ -11,12 +11,12 @@ from typing import TypeVar
 import torch
 
 from inkshield.errors import InkShieldError
+from inkshield.lab.bench.writers import write_validation
 from inkshield.lab.data.inking import inked_words
 from inkshield.lab.data.signatures import read_signers
-from inkshield.lab.data.stock import Stock
 from inkshield.lab.data.traced import TracedWords, traced_words
+from inkshield.lab.data.word_store import WordStore
 from inkshield.lab.data.words import Word, read_split, read_words
-from inkshield.lab.fit import Schedule
 from inkshield.lab.models.held_out import find_weights
 from inkshield.lab.train.autoencoder import SCHEDULE, train_autoencoder
 from inkshield.lab.train.cmae import CMAE_RECIPES, CmaeRecipe
@@ -24,6 +24,7 @@ from inkshield.lab.train.decoy_pool import write_decoy_pool, write_decoy_words
 from inkshield.lab.train.encoders import RECIPES, Recipe, train_encoder
 from inkshield.lab.train.evaluators import EVALUATOR_RECIPES, EvaluatorRecipe, train_evaluator
 from inkshield.lab.train.finder import FINDER_SCHEDULE, train_finder
+from inkshield.lab.train.fit import Schedule
 from inkshield.lab.train.generators import GENERATOR_RECIPES, GeneratorRecipe, train_generator
 from inkshield.lab.train.hands import (
     HAND_RECIPES,
@@ -82,8 +83,8 @@ class Trainer:
         return read_split(self.data, "train")
 
     @cached_property
-    def stock(self) -> Stock:
-        return Stock(self.words + inked_words(self.data), self.device)
+    def store(self) -> WordStore:
+        return WordStore(self.words + inked_words(self.data), self.device)
 
     @cached_property
     def traces(self) -> TracedWords:
@@ -116,21 +117,23 @@ class Trainer:
         elif name in EVALUATOR_RECIPES:
             train_evaluator(self._lasting(EVALUATOR_RECIPES[name]), self.data, target, self.device, log)
         elif name in RECIPES:
-            self._save(name, train_encoder(self._lasting(RECIPES[name]), self.stock, checkpoint, log))
+            self._save(name, train_encoder(self._lasting(RECIPES[name]), self.store, checkpoint, log))
         elif name == "signatures":
             calibrate_signatures(read_signers(self.data), log).save(self.folder)
         elif name == "autoencoder":
-            self._save(name, train_autoencoder(self._schedule(SCHEDULE), self.stock, checkpoint, log))
+            self._save(name, train_autoencoder(self._schedule(SCHEDULE), self.store, checkpoint, log))
         elif name in GENERATOR_RECIPES:
             recipe = self._lasting(GENERATOR_RECIPES[name])
             log(f"together with {recipe.encoder}")
             autoencoder = Autoencoder.load(find_weights(self.folder, "autoencoder")).to(self.device)
-            denoiser, encoder = train_generator(recipe, self.stock, autoencoder, checkpoint, log)
+            denoiser, encoder = train_generator(recipe, self.store, autoencoder, checkpoint, log)
             self._save(name, denoiser)
             self._save(recipe.encoder, encoder)
         else:
             pen_recipe = self._lasting(CMAE_RECIPES[name])
             train_writer_model(name, pen_recipe, self.data, self.folder, self.device, log)
+            log("validation figures")
+            write_validation(name, self.data, self.folder, self.device)
 
 
 def train_models(

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 import torch
 
+from inkshield.cancelling import CancelCheck
 from inkshield.devices import mixed_precision
 from inkshield.mimicry.encoder import WORD_HEIGHT
 
@@ -40,9 +41,9 @@ def pads_with_white(encoder: torch.nn.Module) -> bool:
 
 @torch.no_grad()
 def embed(
-    encoder: torch.nn.Module, words: Sequence[np.ndarray], pause: Callable[[], None] = lambda: None
+    encoder: torch.nn.Module, words: Sequence[np.ndarray], check_cancelled: CancelCheck = lambda: None
 ) -> np.ndarray:
-    """Styles (N, components, 128) of 8-bit grey words of any size. `pause` is called between batches."""
+    """Styles (N, components, 128) of 8-bit grey words of any size."""
     device = next(encoder.parameters()).device
     fill = padded_to if pads_with_white(encoder) else repeated_to
     size = 256 if device.type == "cuda" else 16
@@ -53,7 +54,7 @@ def embed(
     styles: dict[int, np.ndarray] = {}
     for width, waiting in by_width.items():
         while waiting:
-            pause()
+            check_cancelled()
             batch = waiting[:size]
             pixels = torch.from_numpy(np.stack([fill(scaled[i], width) for i in batch]))
             try:

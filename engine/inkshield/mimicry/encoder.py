@@ -25,7 +25,6 @@ class BranchConfig:
     depths: tuple[int, ...]
     stem_kernel: int = 5
     residual: bool = True
-    pooled_stem: bool = False  # the first stage halves by max-pooling, as ImageNet ResNets do
 
 
 @dataclass(frozen=True)
@@ -92,20 +91,18 @@ class Branch(nn.Module):
     def __init__(self, config: BranchConfig) -> None:
         super().__init__()
         self.stem = Conv(1, config.stem, config.stem_kernel, 2)
-        self.pool = nn.MaxPool2d(3, 2, 1) if config.pooled_stem else nn.Identity()
         self.stages = nn.ModuleList()
         inputs = config.stem
-        for index, (width, depth) in enumerate(zip(config.widths, config.depths, strict=True)):
-            stride = 1 if config.pooled_stem and index == 0 else 2
+        for width, depth in zip(config.widths, config.depths, strict=True):
             rest = [Block(width, width, 1, config.residual) for _ in range(depth - 1)]
-            self.stages.append(nn.Sequential(Block(inputs, width, stride, config.residual), *rest))
+            self.stages.append(nn.Sequential(Block(inputs, width, 2, config.residual), *rest))
             inputs = width
         pooled = 2 * sum(config.widths)
         self.norm = nn.BatchNorm1d(pooled)
         self.project = nn.Linear(pooled, STYLE_SIZE)
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.pool(self.stem(x.contiguous(memory_format=torch.channels_last)).relu_())
+        x = self.stem(x.contiguous(memory_format=torch.channels_last)).relu_()
         moments = []
         for stage in self.stages:
             x = stage(x)

@@ -11,11 +11,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from inkshield.cancelling import CancelCheck
 from inkshield.devices import mixed_precision
 from inkshield.mimicry.autoencoder import Autoencoder
 from inkshield.mimicry.crops import embed
 from inkshield.mimicry.denoiser import ROWS, Denoiser, noise_levels
-from inkshield.mimicry.generator import Generator, Pause, Reading, noise
+from inkshield.mimicry.generator import Generator, Reading, noise
 from inkshield.mimicry.lettering import columns_of, lettering
 
 if TYPE_CHECKING:
@@ -79,13 +80,18 @@ class FlowGenerator(Generator):
 
     @torch.no_grad()
     def sample(
-        self, memory: Tensor, texts: Sequence[str], rng: torch.Generator, steps: int, pause: Pause
+        self,
+        memory: Tensor,
+        texts: Sequence[str],
+        rng: torch.Generator,
+        steps: int,
+        check_cancelled: CancelCheck,
     ) -> Tensor:
         conditions = self.conditions(memory, texts)
         latents = TEMPERATURE * noise(self.latent_shape(texts), rng, self.device)
 
         def guided(latents: Tensor, level: float) -> Tensor:
-            pause()
+            check_cancelled()
             flow = self.flow(latents, level, conditions)
             if level <= GUIDED_ABOVE:
                 return flow
@@ -118,11 +124,17 @@ class FlowGenerator(Generator):
         return (flow - (added - latents)).square().mean((1, 2, 3))
 
     def write(
-        self, memory: Tensor, texts: Sequence[str], rng: torch.Generator, pause: Pause = lambda: None
+        self,
+        memory: Tensor,
+        texts: Sequence[str],
+        rng: torch.Generator,
+        check_cancelled: CancelCheck = lambda: None,
     ) -> list[np.ndarray]:
         """Each word comes off the canvas at the width that its hand would give it."""
         stretches = self.conditions(memory, texts).stretch.clamp(-1, 1.5).exp().tolist()
         return [
             cv2.resize(word, None, fx=stretch, fy=1, interpolation=cv2.INTER_CUBIC)
-            for word, stretch in zip(super().write(memory, texts, rng, pause), stretches, strict=True)
+            for word, stretch in zip(
+                super().write(memory, texts, rng, check_cancelled), stretches, strict=True
+            )
         ]

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-Pause = Callable[[], None]
+from inkshield.cancelling import CancelCheck
 
 
 class Reading(NamedTuple):
@@ -41,7 +41,12 @@ class Generator(ABC):
 
     @abstractmethod
     def sample(
-        self, memory: Tensor, texts: Sequence[str], rng: torch.Generator, steps: int, pause: Pause
+        self,
+        memory: Tensor,
+        texts: Sequence[str],
+        rng: torch.Generator,
+        steps: int,
+        check_cancelled: CancelCheck,
     ) -> Tensor:
         """Latents of the texts in these hands."""
 
@@ -59,11 +64,15 @@ class Generator(ABC):
         """Eq. 8's error for each row, at one random noise level."""
 
     def write(
-        self, memory: Tensor, texts: Sequence[str], rng: torch.Generator, pause: Pause = lambda: None
+        self,
+        memory: Tensor,
+        texts: Sequence[str],
+        rng: torch.Generator,
+        check_cancelled: CancelCheck = lambda: None,
     ) -> list[np.ndarray]:
         """8-bit grey words, 64 px high."""
         with torch.no_grad():
-            words = self.decode(self.sample(memory, texts, rng, self.sampling_steps, pause))
+            words = self.decode(self.sample(memory, texts, rng, self.sampling_steps, check_cancelled))
         return list((255 * words[:, 0]).round().byte().cpu().numpy())
 
 

@@ -13,12 +13,13 @@ from diffusers import AutoencoderKL, DDIMScheduler
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from inkshield.cancelling import CancelCheck
 from inkshield.devices import mixed_precision
 from inkshield.downloads import Download, OnDownload
 from inkshield.errors import InkShieldError
 from inkshield.files import resource
 from inkshield.mimicry.crops import MAX_WIDTH, to_height
-from inkshield.mimicry.generator import Generator, Pause, Reading, noise
+from inkshield.mimicry.generator import Generator, Reading, noise
 from inkshield.mimicry.one_dm_network import OneDmNetwork, load_network
 
 VAE = "stabilityai/sd-vae-ft-mse"
@@ -104,7 +105,12 @@ class OneDm(Generator):
 
     @torch.no_grad()
     def sample(
-        self, memory: Tensor, texts: Sequence[str], rng: torch.Generator, steps: int, pause: Pause
+        self,
+        memory: Tensor,
+        texts: Sequence[str],
+        rng: torch.Generator,
+        steps: int,
+        check_cancelled: CancelCheck,
     ) -> Tensor:
         scheduler = self._scheduler()
         scheduler.set_timesteps(steps)
@@ -112,7 +118,7 @@ class OneDm(Generator):
         with precision(self.device):
             context = self._context(memory, texts)
             for timestep in scheduler.timesteps:
-                pause()
+                check_cancelled()
                 predicted = self.network(latents, timestep.to(self.device), context)
                 latents = scheduler.step(predicted, timestep, latents).prev_sample
         return latents

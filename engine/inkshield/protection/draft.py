@@ -11,9 +11,9 @@ import numpy as np
 from inkshield.analysis import PageAnalysis
 from inkshield.devices import CPU, describe
 from inkshield.documents import Page
-from inkshield.documents.ledger import digest_of
 from inkshield.documents.naming import refuse_own_copy
 from inkshield.errors import NoInkError
+from inkshield.files import digest_of
 from inkshield.protection.progress import Tracker
 from inkshield.protection.protector import Protector
 from inkshield.protection.source import Pages, Source
@@ -59,7 +59,7 @@ def make_draft(source: Source, protector: Protector, spool: Spool, tracker: Trac
         protector.prepare(tracker.enter)
         for index in range(len(pages)):
             tracker.enter(f"Finding the handwriting{_where(index, pages)}", index / len(pages))
-            analysis = pages.analysis(index, tracker.pause)
+            analysis = pages.analysis(index, tracker.check_cancelled)
             if all(word.state == "keep" for word in analysis.words):
                 differences.append(None)
                 continue
@@ -94,11 +94,11 @@ def _protected(
     stage, expected = f"Protecting {count} word{'s' * (count > 1)}{_where(index, pages)}", 0.0
     if forecast and "protect" in states and protector.settings.one_dm and protector.device == CPU:
         tracker.enter("Timing One-DM", index / len(pages))
-        expected = protector.expected_seconds(page, analysis, tracker.pause) * (len(pages) - index)
+        expected = protector.expected_seconds(page, analysis, tracker.check_cancelled) * (len(pages) - index)
     tracker.enter(stage, index / len(pages), expected)
 
     def on_step(done: float, step: int, objective: float) -> None:
         tracker.device = describe(protector.device)
         tracker.step((index + done) / len(pages), step, objective)
 
-    return protector.protect(page, analysis, on_step=on_step, pause=tracker.pause)
+    return protector.protect(page, analysis, on_step=on_step, check_cancelled=tracker.check_cancelled)

@@ -34,7 +34,7 @@ class Tracker:
         self._fraction = self._start + done * self._span
         self._report(Progress(self._stage, self._fraction, self.device, step, objective))
 
-    def pause(self) -> None:
+    def check_cancelled(self) -> None:
         """Gives the listener its chance to cancel."""
         self._report(Progress(self._stage, self._fraction, self.device))
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from inkshield.analysis import Box, Edit, PageAnalysis
+from inkshield.cancelling import CancelCheck
 from inkshield.devices import CPU
 from inkshield.documents import Page
 from inkshield.protection.protector import Protector
@@ -19,7 +19,7 @@ MARGIN = 0.15  # of its height
 
 
 def sample_lines(
-    page: Page, analysis: PageAnalysis, strengths: Sequence[str], seed: int, pause: Callable[[], None]
+    page: Page, analysis: PageAnalysis, strengths: Sequence[str], seed: int, check_cancelled: CancelCheck
 ) -> Iterator[tuple[str, Page]]:
     boxes = [word.box for word in analysis.words if word.state == "protect"]
     boxes = boxes or [word.box for word in analysis.words]
@@ -31,8 +31,10 @@ def sample_lines(
     margin = round(MARGIN * float(np.median([min(box[2:]) for box in line])))
     (left, top), (right, bottom) = (corners[:, :2].min(0) - margin).clip(0), corners[:, 2:].max(0) + margin
     for strength in strengths:
-        protector = Protector(replace(STRENGTHS[strength], lpips=False), CPU, seed)  # with no download
-        pixels = protector.protect(page, only, on_step=lambda *_: pause(), pause=pause).look
+        protector = Protector(STRENGTHS[strength].with_shield(lpips=False), CPU, seed)  # with no download
+        pixels = protector.protect(
+            page, only, on_step=lambda *_: check_cancelled(), check_cancelled=check_cancelled
+        ).look
         yield (
             strength,
             Page(pixels[top:bottom, left:right].copy(), profile=page.profile).turned(int(sideways)),

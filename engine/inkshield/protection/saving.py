@@ -52,13 +52,13 @@ def _write(path: Path, drafts: Sequence[Draft], encoding: Encoding, tracker: Tra
         def revisions() -> Iterator[Revision]:
             for index in range(len(pages)):
                 tracker.enter("Writing the copy", index / len(pages))
-                page, analysis = pages.page(index), pages.analysis(index, tracker.pause)
+                page, analysis = pages.page(index), pages.analysis(index, tracker.check_cancelled)
                 ink = analysis.ink() if first.differences[index] else None
                 covered = [word.box for word in analysis.words if word.state == "cover"]
                 yield Revision(page, first.applied(index, page), ink, covered, pages.framing(index))
 
         def has_writing(picture: Page) -> bool:
-            return any(word.state == "protect" for word in analyse(picture, tracker.pause).words)
+            return any(word.state == "protect" for word in analyse(picture, tracker.check_cancelled).words)
 
         data, notes = edited_pdf(pages.document, revisions(), encoding, has_writing)
         path.write_bytes(data)
@@ -89,10 +89,10 @@ def check_copy(
             with source.open() as pages:
                 for index in range(len(pages)):
                     tracker.enter("Checking the copy", len(reports) / len(saved))
-                    if not (analysis := pages.analysis(index, tracker.pause)).words:
+                    if not (analysis := pages.analysis(index, tracker.check_cancelled)).words:
                         reports.append(PageReport())
                         continue
                     page = pages.page(index)
-                    check = PageCheck(page, analysis, device, tracker.pause)
+                    check = PageCheck(page, analysis, device, tracker.check_cancelled)
                     reports.append(check.report(saved.page_without_text(len(reports), page.size)))
     return tuple(reports)

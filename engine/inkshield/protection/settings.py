@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import InitVar, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from inkshield.errors import InkShieldError
 
@@ -11,6 +12,8 @@ from inkshield.errors import InkShieldError
 @dataclass(frozen=True)
 class Disguise:
     """The stage that moves strokes. Lengths are in word heights."""
+
+    decoy_percentile: float = 0.95  # Eq. 2's rho
 
     # The most by which the reshaping goes toward the decoy's `Proportions`.
     slant: float = 0.42
@@ -32,10 +35,8 @@ class Disguise:
 
 
 @dataclass(frozen=True)
-class Settings:
-    """A strength: the disguise, if any, and then the shield. The defaults are the paper's Algorithm 1."""
-
-    disguise: Disguise | None = None
+class Shield:
+    """The stage that changes the shade of the strokes' edges. The defaults are the paper's Algorithm 1."""
 
     steps: int = 80  # T
     budget: float = 16 / 255  # epsilon: the largest change of shade
@@ -58,13 +59,7 @@ class Settings:
     momentum: float = 0.0
     softness: float = 0.0  # 0 is Eq. 10's sign; more lets weak gradients take shorter steps
 
-    # The published One-DM in place of the embedded generator.
-    one_dm: Path | None = None
-    vae: Path | None = None  # a folder with its autoencoder, which is otherwise downloaded
-
     def __post_init__(self) -> None:
-        if self.vae and not self.one_dm:
-            raise InkShieldError("An autoencoder is of use only with a One-DM checkpoint.")
         for name, (low, high) in RANGES.items():
             if not low <= getattr(self, name) <= high:
                 raise InkShieldError(f"{name} must be between {low:g} and {high:g}.")
@@ -88,7 +83,40 @@ RANGES: dict[str, tuple[float, float]] = {
     "softness": (0, 10),
 }
 
-_LIGHT = Settings(
+
+@dataclass(frozen=True)
+class Settings:
+    """A strength: a disguise, a shield, or a disguise and then a shield."""
+
+    stages: tuple[Disguise | Shield, ...] = (Shield(),)
+    steps: InitVar[int | None] = None  # replaces the shield's
+
+    # The published One-DM in place of the embedded generator.
+    one_dm: Path | None = None
+    vae: Path | None = None  # a folder with its autoencoder, which is otherwise downloaded
+
+    def __post_init__(self, steps: int | None) -> None:
+        if [type(stage) for stage in self.stages] not in ([Disguise], [Shield], [Disguise, Shield]):
+            raise InkShieldError("The stages must be a disguise, a shield, or a disguise and then a shield.")
+        if self.vae and not self.one_dm:
+            raise InkShieldError("An autoencoder is of use only with a One-DM checkpoint.")
+        stages = self.stages if steps is None else self.with_shield(steps=steps).stages
+        object.__setattr__(self, "stages", tuple(stages))
+
+    @property
+    def shield(self) -> Shield:
+        if not isinstance(last := self.stages[-1], Shield):
+            raise InkShieldError("These settings have no shield.")
+        return last
+
+    def with_shield(self, **changes: Any) -> Settings:
+        """With other numbers in the shield. A disguise takes its `decoy_percentile` too."""
+        shared = {name: changes[name] for name in changes.keys() & {"decoy_percentile"}}
+        before = (replace(stage, **shared) for stage in self.stages[:-1])
+        return replace(self, stages=(*before, replace(self.shield, **changes)))
+
+
+_LIGHT = Shield(
     steps=13,
     step_size=6 / 255,
     perceptual_threshold=0.5,
@@ -102,7 +130,7 @@ _LIGHT = Settings(
     softness=0.1,
 )
 # After a disguise, little is left for the shield to hide, so it is brief and slight.
-_BALANCED = replace(_LIGHT, disguise=Disguise(), steps=2, budget=8 / 255)
+_BRIEF = replace(_LIGHT, steps=2, budget=8 / 255)
 _FURTHER = Disguise(
     slant=0.48,
     width=0.27,
@@ -115,10 +143,10 @@ _FURTHER = Disguise(
 )
 
 STRENGTHS = {
-    "balanced": _BALANCED,
-    "strong": replace(_BALANCED, disguise=_FURTHER),
-    "light": _LIGHT,
-    "paper": Settings(),
+    "balanced": Settings((Disguise(), _BRIEF)),
+    "strong": Settings((_FURTHER, _BRIEF)),
+    "light": Settings((_LIGHT,)),
+    "paper": Settings((Shield(),)),
 }
 DEFAULT_STRENGTH = "balanced"
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from inkshield.analysis import Edit, PageAnalysis, analyse
+from inkshield.cancelling import CancelCheck
 from inkshield.documents import Document, Page, open_document
 from inkshield.documents.framing import Framing
 from inkshield.errors import DocumentError
@@ -31,14 +32,14 @@ class Analyses:
         self._known: dict[object, Callable[[], PageAnalysis]] = {}
         self._locks: dict[object, threading.Lock] = defaultdict(threading.Lock)
 
-    def of(self, key: object, page: Callable[[], Page], pause: Callable[[], None]) -> PageAnalysis:
+    def of(self, key: object, page: Callable[[], Page], check_cancelled: CancelCheck) -> PageAnalysis:
         lock = self._locks[key]
         while not lock.acquire(timeout=0.05):  # another thread is analysing this very page
-            pause()
+            check_cancelled()
         try:
             if key in self._known:
                 return self._known[key]()
-            analysis = analyse(page(), pause)
+            analysis = analyse(page(), check_cancelled)
             self._known[key] = self._spool.put(analysis)
             return analysis
         finally:
@@ -88,10 +89,10 @@ class Pages:
             else self.page(index)
         )
 
-    def unedited_analysis(self, index: int, pause: Callable[[], None]) -> PageAnalysis:
+    def unedited_analysis(self, index: int, check_cancelled: CancelCheck) -> PageAnalysis:
         key = self._source.path, self.version, index, self.framing(index)
-        return self._source.analyses.of(key, lambda: self.page(index), pause)
+        return self._source.analyses.of(key, lambda: self.page(index), check_cancelled)
 
-    def analysis(self, index: int, pause: Callable[[], None]) -> PageAnalysis:
-        edited = self.unedited_analysis(index, pause).edited(self._source.edits.get(index, ()))
-        return edited.completed(lambda: self.page(index), pause)
+    def analysis(self, index: int, check_cancelled: CancelCheck) -> PageAnalysis:
+        edited = self.unedited_analysis(index, check_cancelled).edited(self._source.edits.get(index, ()))
+        return edited.completed(lambda: self.page(index), check_cancelled)

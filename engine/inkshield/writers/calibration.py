@@ -14,6 +14,8 @@ from inkshield.files import atomic_write
 SCORE_BINS = np.linspace(-0.6, 1, 33)
 HALF_INK = 12.0  # letters, of which half is the hand and half is chance
 NOISY = 0.06  # steps of the path
+# Letters, and what log ratios are divided by. In a word or two, one stroke's luck can carry the score.
+SHORT_INK_CAUTION = (10, 22), (1.7, 1)
 LEAST_NAMING = 10  # weak support names no one
 RIVAL_MARGIN = 3  # how many times the best must outweigh all other enrolled writers together
 
@@ -64,9 +66,10 @@ class Band:
 @dataclass(frozen=True)
 class Calibration:
     writers: int  # unseen in training, on whom it was fitted
-    # Both are weights on `Circumstances.terms`. The ratio is exp(slope) times the score's excess over even.
+    # These are weights on `Circumstances.terms`. The ratio is exp(slope) times the score's excess over even.
     slope: list[float]
     even: list[float]
+    usual: list[float]  # likewise: the score of two different writers
     caution_for: float  # what log ratios above 0 are divided by, since a tablet may be unlike any seen
     caution_against: float  # and those below
     naming: float  # log10 of a stranger's weight against the only enrolled writer, beyond `LEAST_NAMING`
@@ -82,8 +85,31 @@ class Calibration:
         """Unbounded: for deciding. Ratios are clipped to `bound` before anyone sees them."""
         terms = circumstances.terms()
         fitted = np.exp(terms @ self.slope) * (stretched(scores) - terms @ self.even)
+        fitted = fitted / np.interp(circumstances.questioned, *SHORT_INK_CAUTION)
         caution = np.where(fitted > 0, self.caution_for, self.caution_against)
         return fitted / caution if cautious else fitted
+
+    def in_library(
+        self,
+        scores: np.ndarray,
+        circumstances: Circumstances,
+        cautious: bool = True,
+        enrolled: np.ndarray | bool = True,
+    ) -> np.ndarray:
+        """As `log10_lr`, where each row is one ink against a library of the writers who are `enrolled`.
+
+        Some tablets make all hands alike. So if most of the library scores higher than strangers usually do,
+        that much of a score is no support. It only ever weakens a ratio, and never turns it against a writer.
+        """
+        enrolled = np.broadcast_to(enrolled, scores.shape)
+        excess = (stretched(scores) - circumstances.terms() @ self.usual)[enrolled].reshape(len(scores), -1)
+        trust = max(0, excess.shape[1] - 2) / (excess.shape[1] + 1)  # of two, one may be the writer
+        shared = trust * np.median(excess, 1, keepdims=True).clip(0)
+        plain, lowered = (
+            self.log10_lr(own, circumstances, cautious)
+            for own in (scores, np.tanh(stretched(scores) - shared))
+        )
+        return np.minimum(plain, lowered.clip(0))
 
     def lead(self, log10_lrs: np.ndarray) -> np.ndarray:
         """By how much the best of the last axis outweighs a stranger and all rivals; from 0 up, it is named.

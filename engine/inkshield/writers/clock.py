@@ -38,4 +38,4 @@ def moving(spans: np.ndarray, counts: np.ndarray, blur: float) -> np.ndarray:
     """From 0 to 1 for each step: whether the pen moved, given that it may move by `blur` unseen."""
     speeds = spans / np.maximum(counts, 0.2) * (counts > 0)
     usual = speeds @ spans / (spans @ (counts > 0) + 1e-300)
-    return np.minimum(1, (speeds + blur) / (STILL * usual + 1e-300)) ** 2
+    return np.minimum(1, np.hypot(speeds, blur) / (STILL * usual + 1e-300)) ** 2

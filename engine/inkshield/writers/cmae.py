@@ -16,6 +16,7 @@ from inkshield.writers.path import even_path
 
 TEMPERATURE = 0.1
 WINDOWS_A_BATCH = 32
+UNSEEN = -1e4  # an attention logit
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class CmaeConfig:
     decoder_width: int = 256
     decoder_depth: int = 8
     embedding: int = 128
+    discriminator_width: int = 512
     discriminator_depth: int = 2  # 0 for none
     mask: float = 0.15
     reconstruction: float = 0.5  # Eq. 5's lambda
@@ -81,6 +83,8 @@ EMBEDDED = CmaeConfig(
     decoder_width=48,
     decoder_depth=1,
     embedding=192,
+    discriminator_width=128,
+    discriminator_depth=1,
     mask=0.05,
     reconstruction=0.1,
 )
@@ -103,12 +107,13 @@ class Block(nn.Module):
         self.out = nn.Linear(width, width)
         self.mlp = nn.Sequential(nn.LayerNorm(width), mlp(width, expansion * width, width))
 
-    def forward(self, x: Tensor, allowed: Tensor | None = None) -> Tensor:
+    def forward(self, x: Tensor, bias: Tensor, wanted: int | None = None) -> Tensor:
+        """`bias` is added to the attention's logits. Only the first `wanted` places are worked out."""
         query, key, value = self.qkv(x).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         # Spelt out, since the fused kernel's backward pass is slow on short sequences on a CPU.
-        scores = query @ key.mT * query.shape[-1] ** -0.5
-        weights = (scores if allowed is None else scores.masked_fill(~allowed, -1e4)).softmax(-1)
-        x = x + self.out((weights @ value).transpose(1, 2).flatten(2))
+        scores = query[:, :, :wanted] @ key.mT * query.shape[-1] ** -0.5
+        weights = (scores + bias.to(scores.dtype)).softmax(-1)
+        x = x[:, :wanted] + self.out((weights @ value).transpose(1, 2).flatten(2))
         return x + self.mlp(x)
 
 
@@ -124,7 +129,7 @@ def _with_neighbours(x: Tensor) -> Tensor:
 
 def _attention(pieces: Tensor, present: Tensor) -> Tensor:
     """A patch attends to those of its own piece that are present."""
-    return ((pieces[:, :, None] == pieces[:, None]) & present[:, None])[:, None]
+    return torch.where((pieces[:, :, None] == pieces[:, None]) & present[:, None], 0, UNSEEN)[:, None]
 
 
 class Encoder(nn.Module):
@@ -147,9 +152,9 @@ class Encoder(nn.Module):
                 x = x + convolution(_with_neighbours(F.layer_norm(x, x.shape[2:]) * real)).relu()
         else:
             x = self.embed(x) + positions(x.shape[1], self.embed.out_features, x.device)
-        allowed = _attention(pieces, visible)
+        bias = _attention(pieces, visible)
         for block in self.blocks:
-            x = block(x, allowed)
+            x = block(x, bias)
         return self.norm(x)
 
 
@@ -169,31 +174,43 @@ class Decoder(nn.Module):
     def forward(self, features: Tensor, pieces: Tensor, visible: Tensor) -> Tensor:
         x = torch.where(visible[..., None], self.embed(features), self.hidden)
         x = x + positions(x.shape[1], x.shape[2], x.device)
-        allowed = _attention(pieces, pieces > 0)
+        bias = _attention(pieces, pieces > 0)
         for block in self.blocks:
-            x = block(x, allowed)
+            x = block(x, bias)
         return self.out(x)
 
 
 class Discriminator(nn.Module):
-    """Eq. 4: transformer blocks over two inks' features end to end, so that each attends to the other."""
+    """Eq. 4: transformer blocks over two inks' patches end to end, so that each attends to the other.
+
+    Beyond the paper, it is also told how like each questioned patch its nearest known one is.
+    """
 
     def __init__(self, config: CmaeConfig) -> None:
         super().__init__()
-        width = config.width
+        width = config.discriminator_width
+        self.to_codes = nn.Linear(config.width, width)
         self.sides = nn.Parameter(0.1 * torch.randn(2, width))  # tells a patch which ink it is in
         self.blocks = nn.ModuleList(Block(width, config.heads, 2) for _ in range(config.discriminator_depth))
-        self.norm = nn.LayerNorm(width)
-        self.out = mlp(2 * width, width, 2)
+        self.out = nn.Sequential(nn.LayerNorm(width), mlp(width, width, 1))
+        # Weights: the nearest cosine, the log of the known amount (more finds nearer by chance), and 1.
+        self.matching = nn.Parameter(torch.tensor([1.5, -0.05, -0.35]))
 
-    def forward(self, first: Tensor, in_first: Tensor, second: Tensor, in_second: Tensor) -> Tensor:
-        """Logits (pairs, 2) for two writers and one, from features (pairs, patches, width) and masks."""
-        x = torch.cat([first + self.sides[0], second + self.sides[1]], 1)
-        allowed = torch.cat([in_first, in_second], 1)[:, None, None]
+    def codes(self, features: Tensor) -> Tensor:
+        """Unit vectors (..., size) for the encoder's features."""
+        return F.normalize(self.to_codes(features).float(), dim=-1)
+
+    def forward(self, questioned: Tensor, shares: Tensor, known: Tensor, present: Tensor) -> Tensor:
+        """The log odds (pairs,) of one writer, from codes (pairs, patches, size) and each patch's weight."""
+        cosines = (questioned @ known.mT).float() + UNSEEN * (1 - present[:, None])
+        gain, chance, offset = 10 * self.matching
+        matched = gain * cosines.amax(2) + chance * present.sum(1, keepdim=True).log() + offset
+        size = questioned.shape[2] ** 0.5
+        x = torch.cat([size * questioned + self.sides[0], size * known + self.sides[1]], 1)
+        bias = torch.cat([shares, present], 1).log().clamp(min=UNSEEN)[:, None, None]
         for block in self.blocks:
-            x = block(x, allowed)
-        a, b = map(pool, self.norm(x).split([first.shape[1], second.shape[1]], 1), (in_first, in_second))
-        return self.out(torch.cat([a * b, (a - b).abs()], 1))
+            x = block(x, bias, questioned.shape[1] if block is self.blocks[-1] else None)
+        return pool(self.out(x) + matched[..., None], shares)[:, 0]
 
 
 def hide(pieces: Tensor, share: float) -> Tensor:
@@ -226,8 +243,8 @@ class Cmae(nn.Module):
         self.projector = mlp(config.width, 2 * config.width, config.embedding)
         self.discriminator = Discriminator(config) if config.discriminator_depth else None
 
-    def pretraining_loss(self, patches: Tensor, pieces: Tensor, writers: Tensor) -> Tensor:
-        """Eq. 5."""
+    def pretraining_loss(self, patches: Tensor, pieces: Tensor, writers: Tensor) -> tuple[Tensor, Tensor]:
+        """Eq. 5, and the features (rows, patches, width) that it came from, with 0 for hidden patches."""
         weight = self.config.reconstruction
         hidden = hide(pieces, self.config.mask)
         visible = (pieces > 0) & ~hidden
@@ -236,7 +253,7 @@ class Cmae(nn.Module):
         if weight and hidden.any():
             rebuilt = self.decoder(features, pieces, visible)
             loss = loss + weight * F.mse_loss(rebuilt[hidden].float(), patches[hidden])
-        return loss
+        return loss, features * visible[..., None]
 
     @torch.no_grad()
     def read(self, inks: Sequence[np.ndarray]) -> list[np.ndarray]:
@@ -260,17 +277,21 @@ class Cmae(nn.Module):
         ]
 
     @torch.no_grad()
-    def judge(self, questioned: np.ndarray, known: np.ndarray) -> float:
-        """The discriminator's log odds of one writer, for two results of `read`, averaged over windows."""
+    def codes(self, features: np.ndarray) -> np.ndarray:
+        """What `judge` takes, for a result of `read`: (patches, size) in half precision."""
+        if not self.discriminator:
+            return np.zeros((len(features), 0), np.float16)
+        codes = self.discriminator.codes(torch.from_numpy(features).to(self.encoder.norm.weight))
+        return codes.half().cpu().numpy()
+
+    @torch.no_grad()
+    def judge(self, questioned: np.ndarray, shares: np.ndarray, known: Sequence[np.ndarray]) -> np.ndarray:
+        """The log odds (known,) that each known ink's writer wrote the questioned one, from their codes."""
         assert self.discriminator
-        most, weight = self.config.points // self.config.patch, self.encoder.norm.weight
-        first, second = (
-            [torch.from_numpy(part).to(weight)[None] for part in np.array_split(ink, -(-len(ink) // size))]
-            for ink, size in ((questioned, most), (known, 3 * most))
-        )
-        logits = [
-            self.discriminator(a, a.new_ones(a.shape[:2]).bool(), b, b.new_ones(b.shape[:2]).bool())
-            for a in first
-            for b in second
-        ]
-        return float(torch.cat(logits).diff().mean())
+
+        def batched(values: np.ndarray) -> Tensor:
+            return torch.tensor(values).to(self.encoder.norm.weight)[None]
+
+        asked = batched(questioned), batched(shares)
+        odds = [self.discriminator(*asked, batched(own), batched(np.ones(len(own)))) for own in known]
+        return torch.cat(odds).cpu().numpy()

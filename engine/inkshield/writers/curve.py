@@ -20,7 +20,7 @@ PROBE_STIFFNESS = 0.05  # what a spline this stiff can't follow is noise
 USUAL_NOISE = 0.018  # as a share of the step between points; this much is the hand's own
 NOISE_STIFFNESS = 500.0
 HIDING_NOISE = 0.03  # from here up, a repeated point may be movement that the grid hid
-HIDDEN = 8  # how much movement that may be, in the noise beyond it
+HIDDEN = 16  # how much movement that may be, in the noise beyond it
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ import numpy as np
 
 from inkshield.errors import InkShieldError
 from inkshield.ink.sample import Sample, Tool
+from inkshield.writers.described import rows_of, together
 from inkshield.writers.evidence import Candidate, Identification, Kind, listed
 from inkshield.writers.odd_samples import mixed_warning, name_samples, odd_text
 from inkshield.writers.profiles import Profile, is_writing
@@ -43,6 +44,7 @@ class Enrolled:
     profiles: Mapping[Key, Profile]
     samples: Callable[[str], list[Sample]]  # of a writer
     owners: Callable[[str], list[str]]  # of the sample with this SHA-256
+    codes: Callable[[Key], np.ndarray]  # of a profile's text
 
     @cached_property
     def names(self) -> list[str]:
@@ -80,7 +82,8 @@ class _Check:
     def __init__(self, model: WriterModel, enrolled: Enrolled, samples: Sequence[Sample], kind: Kind | None):
         self._model, self._enrolled, self._kind = model, enrolled, kind
         self._samples, self._tool = samples, samples[0].tool
-        self._rows = model.describe(samples)
+        self._described = model.describe(samples)
+        self._rows = rows_of(self._described)
         self._letters = float(self._rows[:, -1].sum())
         self.known: dict[str, list[Sample]] = {}  # the ink that the result rests on, by writer
 
@@ -108,7 +111,10 @@ class _Check:
             for (name, tool), profile in enrolled.profiles.items()
             if tool == self._tool and profile.letters
         }
-        result = weigh(self._model, self._rows.sum(0), samples, enrolled.names, known)
+        questioned, tool = together(self._described), self._tool
+        result = weigh(
+            self._model, questioned, tool, enrolled.names, known, lambda name: enrolled.codes((name, tool))
+        )
         if result.best is None:
             return result
         name = result.best.name

@@ -7,13 +7,14 @@ import os
 import sqlite3
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from inkshield.cancelling import CancelCheck
 from inkshield.errors import InkShieldError
 from inkshield.files import user_folder
 from inkshield.ink.sample import Sample
@@ -22,6 +23,8 @@ from inkshield.writers.store import SAMPLE_COLUMNS, Store, from_row, insert, new
 
 # torch and SciPy are slow to load, and the window imports this module as it starts.
 if TYPE_CHECKING:
+    import numpy as np
+
     from inkshield.writers.identification import Key
     from inkshield.writers.model import WriterModel
     from inkshield.writers.profiles import Profile
@@ -140,7 +143,7 @@ class WriterLibrary:
         if not isinstance(path, Store):
             path = Store(None if path == IN_MEMORY else Path(path or default_path()))
         self._store = path
-        self.pause: Callable[[], None] = lambda: None  # called during long work, and may raise to stop it
+        self.check_cancelled: CancelCheck = lambda: None  # called during long work, and may raise to stop it
 
     def __enter__(self) -> Self:
         return self
@@ -184,14 +187,15 @@ class WriterLibrary:
         ink = [(from_row(row), row["kind"]) for row in rows]
         db.execute("DELETE FROM profiles WHERE writer = ? AND tool = ?", (writer, tool))
         if ink:
-            values = build_profile(self.model, *zip(*ink, strict=True)).to_row()
-            insert(db, "profiles", f"writer, tool, {PROFILE_COLUMNS}", writer, tool, self.model.key, *values)
+            profile, codes = build_profile(self.model, *zip(*ink, strict=True))
+            values = writer, tool, self.model.key, *profile.to_row(), codes
+            insert(db, "profiles", f"writer, tool, {PROFILE_COLUMNS}, codes", *values)
 
     def _profiles(self, name: str | None = None) -> dict[Key, Profile]:
         """Of one writer or of all, after reading any ink that this model hasn't seen."""
         from inkshield.writers.profiles import Profile
 
-        query = "SELECT name, profiles.* FROM writers JOIN profiles ON writer = id"
+        query = f"SELECT name, writer, tool, {PROFILE_COLUMNS} FROM writers JOIN profiles ON writer = id"
         while True:
             with self._store.reading() as db:
                 where = f"WHERE id = {_writer_id(db, name)}" if name else ""
@@ -202,8 +206,17 @@ class WriterLibrary:
             for start in range(0, len(stale), 50):  # short transactions let another process in
                 with self._store.writing() as db:
                     for writer, tool in stale[start : start + 50]:
-                        self.pause()
+                        self.check_cancelled()
                         self._rebuild(db, writer, tool)
+
+    def _codes(self, key: Key) -> np.ndarray:
+        from inkshield.writers.profiles import codes_from
+
+        with self._store.reading() as db:
+            query = "SELECT codes FROM profiles WHERE writer = ? AND tool = ? AND model = ?"
+            if row := db.execute(query, (_writer_id(db, key[0]), key[1], self.model.key)).fetchone():
+                return codes_from(self.model, row[0])
+        raise InkShieldError(f"{key[0]}'s ink was changed during the check. Check again.")
 
     def _owners(self, sha256: str) -> list[str]:
         with self._store.reading() as db:
@@ -219,7 +232,8 @@ class WriterLibrary:
 
         distinct = _distinct(samples)
         _check_kind(kind)
-        return identify(self.model, Enrolled(self._profiles(), self.samples, self._owners), distinct, kind)
+        enrolled = Enrolled(self._profiles(), self.samples, self._owners, self._codes)
+        return identify(self.model, enrolled, distinct, kind)
 
     def writers(self) -> list[Writer]:
         profiles: dict[str, dict[str, Profile]] = defaultdict(dict)
@@ -340,7 +354,7 @@ class WriterLibrary:
         counts = {}
         with self._store.writing() as db:
             for theirs, name in writers:
-                self.pause()
+                self.check_cancelled()
                 if names is None or name in names:
                     counts.update(_copy_writer(other._store, theirs, tidy_name(str(name)), db))
         return counts
@@ -361,14 +375,12 @@ def _copy_writer(store: Store, theirs: int, name: str, db: sqlite3.Connection) -
     name, is_new = _name_for(db, name, {sample.sha256 for sample, _, _ in ink})
     writer = _writer_id(db, name, create=True)
     count = sum(_add(db, writer, *specimen) for specimen in ink)
-    # Reading the ink again would take most of an import's time. Format 1's profiles are of no use.
+    # Reading the ink again would take most of an import's time. Older formats' profiles are of no use.
     for profile in profiles if is_new else ():
-        if "signatures" in profile:
-            values = [profile[column] for column in PROFILE_COLUMNS.split(", ")]
-            update = (
-                f"UPDATE profiles SET ({PROFILE_COLUMNS}) = (?, ?, ?, ?, ?) WHERE writer = ? AND tool = ?"
-            )
-            db.execute(update, (*values, writer, profile["tool"]))
+        if "codes" in profile:
+            changes = ", ".join(f"{own} = :{own}" for own in (*PROFILE_COLUMNS.split(", "), "codes"))
+            update = f"UPDATE profiles SET {changes} WHERE writer = :writer AND tool = :tool"
+            db.execute(update, profile | {"writer": writer})
     return {name: count}
 
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -17,48 +18,72 @@ from inkshield.ink.sample import TIME, Sample
 from inkshield.weights import load_frozen, loading_from
 from inkshield.writers.calibration import Calibration, Circumstances
 from inkshield.writers.cmae import Cmae, CmaeConfig
+from inkshield.writers.described import Described, thinned
 from inkshield.writers.reading import Reading, Strokes, read_upright
 from inkshield.writers.scoring import Scorer
+from inkshield.writers.shortlist import LONG, rescored
 
-VERSION = 2  # raise it when the features change, so that libraries embed their ink again
+VERSION = 3  # raise it when the features change, so that libraries embed their ink again
 STEPS_AT_ONCE = 50_000
-RECENT_ROWS = 2000  # kept in memory, since enrolling more ink describes a writer's earlier files again
+RECENT_SAMPLES = 2000  # kept in memory, since enrolling more ink describes a writer's earlier files again
 
 
 def load_cmae(path: Path) -> Cmae:
     return load_frozen(path, lambda config: Cmae(CmaeConfig(**config)))
 
 
-def _summaries(network: Cmae, scorer: Scorer, readings: list[Reading]) -> list[np.ndarray]:
-    """For each reading, the mean over its views. Features are large, so few are kept at once."""
+@dataclass
+class _Views:
+    """Gathers the views of one reading."""
+
+    summary: np.ndarray | float = 0
+    codes: list[np.ndarray] = field(default_factory=list)
+
+
+def _read_views(network: Cmae, scorer: Scorer, readings: list[Reading]) -> list[_Views]:
+    """Features are large, so few are kept at once."""
+    read = [_Views() for _ in readings]
     parts = [
-        (number, part)
-        for number, reading in enumerate(readings)
+        (own, reading, part)
+        for own, reading in zip(read, readings, strict=True)
         for view in reading.views
         for part in np.array_split(view, -(-len(view) // STEPS_AT_ONCE))
     ]
-    batches = np.cumsum([len(part) for _, part in parts]) // STEPS_AT_ONCE
-    sums: dict[int, np.ndarray] = {}
+    batches = np.cumsum([len(part) for *_, part in parts]) // STEPS_AT_ONCE
     for batch in np.split(np.arange(len(parts)), np.flatnonzero(np.diff(batches)) + 1):
-        for index, patches in zip(batch, network.read([parts[index][1] for index in batch]), strict=True):
-            number = parts[index][0]
-            sums[number] = sums.get(number, 0) + scorer.summarise(patches)
-    return [sums[number] / len(reading.views) for number, reading in enumerate(readings)]
+        for index, patches in zip(batch, network.read([parts[index][2] for index in batch]), strict=True):
+            own, reading, _ = parts[index]
+            own.summary += scorer.summarise(patches) / len(reading.views)
+            if reading.letters < 2 * LONG or not own.codes:
+                own.codes.append(network.codes(thinned(patches)))
+    return read
 
 
-def describe_sets(network: Cmae, scorer: Scorer, sets: Sequence[Sequence[Strokes]]) -> list[np.ndarray]:
-    """For each set of samples that were recorded together, a row a sample."""
+def _described(poses: list[tuple[Reading, _Views]]) -> Described:
+    """One sample, from each pose that it was read in."""
+    rows = [
+        each.share * np.append(own.summary, each.letters * np.array([each.noise, 1 - each.share, 1]))
+        for each, own in poses
+    ]
+    row, codes = np.array(rows, np.float32).sum(0), max(poses, key=lambda pose: pose[0].share)[1].codes[0]
+    if row[-1] >= LONG:
+        return Described(row, codes, codes[:0])
+    views = [(view, each.share / len(own.codes)) for each, own in poses for view in own.codes]
+    shares = np.concatenate([np.full(len(view), share, np.float32) for view, share in views])
+    return Described(row, codes, np.concatenate([view for view, _ in views]), shares)
+
+
+def describe_sets(network: Cmae, scorer: Scorer, sets: Sequence[Sequence[Strokes]]) -> list[list[Described]]:
+    """For each set of samples that were recorded together, each sample."""
     readings = [read_upright(inks, network.config, scorer.pose_weights) for inks in sets]
-    summaries = iter(_summaries(network, scorer, [reading for own in readings for reading in own]))
-    described = []
-    for inks, own in zip(sets, readings, strict=True):
-        rows = [
-            each.share * np.append(next(summaries), each.letters * np.array([each.noise, 1 - each.share, 1]))
-            for each in own
+    views = iter(_read_views(network, scorer, [reading for own in readings for reading in own]))
+    return [
+        [
+            _described([(reading, next(views)) for reading in poses])
+            for _, poses in groupby(own, lambda reading: reading.sample)
         ]
-        starts = np.searchsorted([each.sample for each in own], np.arange(len(inks)))
-        described.append(np.add.reduceat(rows, starts).astype(np.float32))
-    return described
+        for own in readings
+    ]
 
 
 def circumstances(scorer: Scorer, questioned: np.ndarray, known: np.ndarray) -> Circumstances:
@@ -86,43 +111,48 @@ class WriterModel:
     calibration: Calibration
     sha256: str  # of the network's file followed by the scorer's
     version: int = VERSION
-    _recent: dict[bytes, np.ndarray] = field(default_factory=dict, repr=False)
+    _recent: dict[bytes, list[Described]] = field(default_factory=dict, repr=False)
 
     @property
     def key(self) -> str:
         return f"{self.version}:{self.sha256}"
 
-    def describe(self, samples: Sequence[Sample]) -> np.ndarray:
-        """A row for each sample, whose last value is its amount in letters. Rows add up to describe a set.
-
-        Samples from one file help to set one another upright.
-        """
+    def describe(self, samples: Sequence[Sample]) -> list[Described]:
+        """Each sample. Those from one file help to set one another upright."""
         sets: dict[tuple[str, str], list[int]] = defaultdict(list)
         for index, sample in enumerate(samples):
             sets[sample.source, sample.device].append(index)
-        rows = [self._describe_set([samples[index] for index in own]) for own in sets.values()]
-        return np.concatenate(rows)[np.argsort(np.concatenate(list(sets.values())))]
+        described: dict[int, Described] = {}
+        for own in sets.values():
+            described.update(zip(own, self._describe_set([samples[index] for index in own]), strict=True))
+        return [described[index] for index in range(len(samples))]
 
-    def _describe_set(self, samples: list[Sample]) -> np.ndarray:
+    def _describe_set(self, samples: list[Sample]) -> list[Described]:
         digest = hashlib.sha256()
         for sample in samples:
             digest.update(sample.sha256.encode() + sample.points[:, TIME].tobytes())
-        if (rows := self._recent.get(key := digest.digest())) is None:
-            (rows,) = describe_sets(self.network, self.scorer, [samples])
-            if sum(map(len, list(self._recent.values()))) > RECENT_ROWS:
+        if (described := self._recent.get(key := digest.digest())) is None:
+            (described,) = describe_sets(self.network, self.scorer, [samples])
+            if sum(map(len, list(self._recent.values()))) > RECENT_SAMPLES:
                 self._recent.clear()
-            self._recent[key] = rows
-        return rows
+            self._recent[key] = described
+        return described
 
     def scores(self, questioned: np.ndarray, known: np.ndarray) -> np.ndarray:
         """(questioned, known), from -1 to 1, between descriptions."""
         return self.scorer.scores(questioned, known)
 
-    def log10_lrs(
-        self, scores: np.ndarray, questioned: np.ndarray, known: np.ndarray, cautious: bool = True
-    ) -> np.ndarray:
-        """Unbounded ratios (questioned, known) for `scores` of the same descriptions."""
-        return self.calibration.log10_lr(scores, circumstances(self.scorer, questioned, known), cautious)
+    def log10_lrs(self, scores: np.ndarray, questioned: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """Unbounded ratios (questioned, known) for `scores` of the same descriptions, pair by pair."""
+        return self.calibration.log10_lr(scores, circumstances(self.scorer, questioned, known))
+
+    def compare(
+        self, questioned: Described, known: np.ndarray, codes_of: Callable[[int], np.ndarray]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Scores and unbounded ratios (known,) against a library's descriptions, and its writers' codes."""
+        scores = rescored(self.network, self.scores(questioned.row[None], known)[0], questioned, codes_of)
+        how = circumstances(self.scorer, questioned.row[None], known)
+        return scores, self.calibration.in_library(scores[None], how)[0]
 
     def is_writing(self, descriptions: np.ndarray) -> np.ndarray:
         return self.scorer.is_writing(self.scorer.unpack(descriptions))

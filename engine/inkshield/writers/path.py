@@ -8,6 +8,14 @@ from inkshield.writers.curve import NODES_A_TICK, Curve, Spreads, fit_curve
 
 MOST_STEPS_A_TICK = 12  # bounds the work on a path of a few far-apart points
 FEWEST_TO_COMPARE = 5  # strokes, before one can be called out of scale with the rest
+MOST_IN_A_CHARACTER = 30  # strokes
+
+
+def _is_one_character(curve: Curve) -> bool:
+    """A Chinese one is roughly square, and its long straight strokes are its own."""
+    offsets = curve.z - curve.z.mean()
+    is_square = abs(np.mean(offsets**2)) < 0.7 * np.mean(abs(offsets) ** 2)
+    return bool(is_square and curve.stroke[-1] < MOST_IN_A_CHARACTER)
 
 
 def writing_curve(points: np.ndarray, lengths: np.ndarray) -> Curve:
@@ -20,7 +28,8 @@ def writing_curve(points: np.ndarray, lengths: np.ndarray) -> Curve:
         return curve
     usual = np.sqrt(sizes[3 * len(sizes) // 4])
     straight = 12 * spreads.total > (0.85 * spreads.lengths) ** 2
-    keep = (heights <= (5 * usual) ** 2) & ~(straight & (spreads.lengths > 16 * usual))
+    underlines = straight & (spreads.lengths > 16 * usual) & (not _is_one_character(curve))
+    keep = (heights <= (5 * usual) ** 2) & ~underlines
     return curve if keep.all() or not keep.any() else fit_curve(points[keep.repeat(lengths)], lengths[keep])
 
 

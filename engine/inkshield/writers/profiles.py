@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from inkshield.ink.sample import Sample
+from inkshield.writers.described import Described, rows_of, together
 from inkshield.writers.evidence import Kind
 from inkshield.writers.odd_samples import odd_signatures, odd_text
 from inkshield.writers.signatures.outline import POINTS, outline
@@ -64,26 +65,43 @@ def is_handwriting(model: WriterModel, samples: Sequence[Sample], kind: Kind | N
             len(sample.points) >= FEWEST_POINTS and np.ptp(sample.points[:, :2], axis=0).any()
             for sample in samples
         )
-    if is_writing(model, model.describe(samples).sum(0)):
+    if is_writing(model, together(model.describe(samples)).row):
         return True
     return kind is None and bool(any(map(could_be_signature, samples)) or repeated(samples).any())
 
 
-def build_profile(model: WriterModel, samples: Sequence[Sample], chosen: Sequence[Kind | None]) -> Profile:
-    """Parts signatures from text, except where the user has `chosen` a sample's kind."""
+def build_profile(
+    model: WriterModel, samples: Sequence[Sample], chosen: Sequence[Kind | None]
+) -> tuple[Profile, bytes]:
+    """Parts signatures from text, except where the user has `chosen` a sample's kind.
+
+    The text's codes come apart from the profile, since they are large and a check needs few writers'.
+    """
     signed = repeated(samples)
-    if len(samples) <= 2 and not signed.any() and not is_writing(model, model.describe(samples).sum(0)):
+    if (
+        len(samples) <= 2
+        and not signed.any()
+        and not is_writing(model, together(model.describe(samples)).row)
+    ):
         signed = np.array([could_be_signature(sample) for sample in samples])  # a flourish, so far alone
     signed = np.array(
         [kind == "signature" if kind else found for kind, found in zip(chosen, signed, strict=True)]
     )
     signatures, text = list(compress(samples, signed)), list(compress(samples, ~signed))
-    description, odd = np.zeros(0, np.float32), odd_signatures(signatures)
+    whole, odd = Described(np.zeros(0, np.float32)), odd_signatures(signatures)
     if text:
-        rows = model.describe(text)
-        description = rows.sum(0)
-        odd += odd_text(model, text, rows)
+        described = model.describe(text)
+        whole = together(described)
+        odd += odd_text(model, text, rows_of(described))
     if len(text) == 1 and len(signatures) > 1 and not any(chosen) and is_signature_sized(text[0]):
         odd += text  # more likely someone else's signature than a word of text
     outlines = np.array([outline(sample) for sample in signatures]).reshape(-1, POINTS)
-    return Profile(description, [each.sha256 for each in signatures], outlines, [each.sha256 for each in odd])
+    signed_ones, odd_ones = ([each.sha256 for each in own] for own in (signatures, odd))
+    return Profile(whole.row, signed_ones, outlines, odd_ones), whole.codes.astype("<f2").tobytes()
+
+
+def codes_from(model: WriterModel, stored: bytes) -> np.ndarray:
+    try:
+        return np.frombuffer(stored, "<f2").reshape(-1, model.network.config.discriminator_width)
+    except (TypeError, ValueError) as error:
+        raise sqlite3.DatabaseError("a profile is damaged") from error

@@ -8,17 +8,21 @@ from __future__ import annotations
 
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from safetensors.numpy import load_file, save
 from scipy.special import softmax
+from torch import Tensor
 
 from inkshield.files import atomic_write
 
-SHAPES_SHARE = 0.5  # of the score; the rest is the cosine between averages
+SHAPES_SHARE = 0.8  # of the score; the rest is the cosine between averages
 SHRINKING = 2.0  # patches; a shape that was seen about this often counts half
 LEAST_WRITING = 0.1  # letters; dots alone are less
 CONTENTS = ("running text", "small letters", "capitals", "digits and signs", "Chinese")
+
+Array = TypeVar("Array", np.ndarray, Tensor)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +48,19 @@ def affine(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def unit_rows(rows: np.ndarray) -> np.ndarray:
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
+
+
+def shape_cosines(first: Array, in_first: Array, second: Array, in_second: Array) -> Array:
+    """Cosines (first rows, second rows) over the shapes that both have, each by how well both know it.
+
+    Takes each side's `by_shape` and `shapes`: as arrays, or as tensors in training.
+    """
+    means = first / (in_first + SHRINKING)[..., None], second / (in_second + SHRINKING)[..., None]
+    trust = in_first / (in_first + SHRINKING), in_second / (in_second + SHRINKING)
+    one, other = ((m * t[..., None]).reshape(len(m), -1) for m, t in zip(means, trust, strict=True))
+    sizes = [(own * own).sum(2) for own in means]
+    norms = (sizes[0] @ trust[1].T ** 2) * (trust[0] ** 2 @ sizes[1].T)
+    return one @ other.T / (norms + 1e-12) ** 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,13 +93,7 @@ class Scorer:
         """(questioned, known), from -1 to 1."""
         sides = self.unpack(questioned), self.unpack(known)
         first, second = (unit_rows((side.mean - self.centre) @ self.whitening) for side in sides)
-        # A cosine again, but over the shapes that both have, each by how well both know it.
-        means = [side.by_shape / (side.shapes + SHRINKING)[..., None] for side in sides]
-        trust = [side.shapes / (side.shapes + SHRINKING) for side in sides]
-        one, other = ((m * t[..., None]).reshape(len(m), -1) for m, t in zip(means, trust, strict=True))
-        sizes = [np.einsum("rsv,rsv->rs", own, own) for own in means]
-        norms = (sizes[0] @ trust[1].T ** 2) * (trust[0] ** 2 @ sizes[1].T)
-        matched = one @ other.T / np.sqrt(norms + 1e-12)
+        matched = shape_cosines(sides[0].by_shape, sides[0].shapes, sides[1].by_shape, sides[1].shapes)
         return SHAPES_SHARE * matched + (1 - SHAPES_SHARE) * first @ second.T
 
     def content(self, described: Description) -> np.ndarray:

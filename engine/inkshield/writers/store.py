@@ -36,6 +36,7 @@ _FORMAT_2 = (
     "ALTER TABLE profiles ADD COLUMN odd TEXT",
     "UPDATE profiles SET model = NULL",
 )
+_FORMAT_3 = ("ALTER TABLE profiles ADD COLUMN codes BLOB", "UPDATE profiles SET model = NULL")
 FACTS = ("tool", "device", "text", "written", "source")
 SAMPLE_COLUMNS = ", ".join((*FACTS, "lengths", "points", "air_lengths", "air"))
 WAIT_SECONDS = 60  # for another process's write
@@ -48,7 +49,7 @@ class FileFormat:
     steps: tuple[tuple[str, ...], ...]  # the statements that lead to each version from the one before
 
 
-LIBRARY = FileFormat("library", int.from_bytes(b"InkS"), (_FORMAT_1, _FORMAT_2))
+LIBRARY = FileFormat("library", int.from_bytes(b"InkS"), (_FORMAT_1, _FORMAT_2, _FORMAT_3))
 
 
 def to_row(sample: Sample) -> tuple[str | bytes, ...]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from inkshield.ink.sample import Sample, Tool
+from inkshield.ink.sample import Tool
+from inkshield.writers.described import Described
 from inkshield.writers.evidence import (
     AGAINST,
     LEAST_INK,
@@ -60,13 +61,14 @@ def _conclude(
 
 def weigh(
     model: WriterModel,
-    questioned: np.ndarray,
-    samples: Sequence[Sample],
+    questioned: Described,
+    tool: Tool,
     names: Sequence[str],
     known: Mapping[str, np.ndarray],
+    codes_of: Callable[[str], np.ndarray],
 ) -> Identification:
     """`known` describes the text of those among `names` who enrolled with the same tool."""
-    tool, letters = samples[0].tool, float(questioned[-1])
+    letters = questioned.letters
     cautions = [MOUSE_CAUTION] * (tool == "mouse")
     if known and (others := len(names) - len(known)):
         cautions.append(uncompared_caution(others, len(names), tool, "text"))
@@ -74,22 +76,21 @@ def weigh(
     def without_ratios(verdict: Verdict, reason: str) -> Identification:
         return Identification(verdict, reason, [Candidate(name) for name in names], letters, tool, cautions)
 
-    if not is_writing(model, questioned):
+    if not is_writing(model, questioned.row):
         return without_ratios("too_little_ink", "This doesn't look like handwriting. Write a few words.")
     if not names:
         return without_ratios("not_comparable", "No one is enrolled yet.")
     if not known:
         return without_ratios("not_comparable", f"No one has enrolled {tool} text to compare it with.")
 
-    descriptions = np.stack(list(known.values()))
-    scores = model.scores(questioned[None], descriptions)
-    ratios = model.log10_lrs(scores, questioned[None], descriptions)[0]
+    writers, descriptions = list(known), np.stack(list(known.values()))
+    scores, ratios = model.compare(questioned, descriptions, lambda index: codes_of(writers[index]))
     ratios = ratios * (MOUSE_DISCOUNT if tool == "mouse" else 1)
     bound = model.calibration.bound
     columns = (
-        list(known),
+        writers,
         ratios.clip(-bound, bound).tolist(),
-        scores[0].tolist(),
+        scores.tolist(),
         descriptions[:, -1].tolist(),
     )
     compared = [

@@ -22,8 +22,9 @@ SIGNATURE_METHOD = (
 TEXT_METHOD = (
     " A neural network (CMAE) reads the pen's path and relative speed, and scores how alike two inks are. It "
     "doesn't use size, pressure or meaning. The score becomes a ratio through a calibration, by amount of "
-    "ink, on {} people who took no part in its training. Nearly all of them wrote on one day and one device, "
-    "so real cases can be harder.\n"
+    "ink, on {} people who took no part in its training. It is lowered where most of those searched "
+    "resemble the ink. Nearly all of the people in the calibration wrote on one day and one device, so real "
+    "cases can be harder.\n"
 )
 HASHES = (
     "Each file's SHA-256 is that of its original bytes, as sha256sum gives it. The case keeps those bytes, "

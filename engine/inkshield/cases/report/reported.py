@@ -62,7 +62,7 @@ def reported(
     case: Case, number: int, writer: str | None, specimens: Callable[[str], list[Specimen]]
 ) -> Reported:
     """Against `writer`, or else the best supported one."""
-    case.library.pause()
+    case.library.check_cancelled()
     exhibit, findings, samples = case.check(number), case.findings(number), case.samples(number)
     for file in exhibit.files:
         case.original(file.sha256)  # the report vouches for the hash

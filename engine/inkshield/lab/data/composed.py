@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import numpy as np
 from inkshield.analysis import Box
 from inkshield.documents.page import turned
 from inkshield.lab.data import clutter
+from inkshield.lab.data.forms import filled_form
 from inkshield.lab.data.lettering import Handwriting, Spacing, Typefaces, log_uniform, set_lines, stamp
 from inkshield.lab.data.pages import KnownPage, known_photos
 from inkshield.lab.data.words import read_words
@@ -20,6 +22,7 @@ from inkshield.mimicry.tracing import darkness
 Rng = np.random.Generator
 INK, MARKS, CORES, TURNS, KNOWN = range(5)  # the channels of `Example.truth`
 FONT_HANDS = 0.12  # the share of handwriting that is made from typefaces
+FORMS, COLUMNS = 0.25, 0.1  # the shares of pages that are forms, and of hands that write down the page
 PENS = np.array([(0.08, 0.08, 0.1), (0.1, 0.15, 0.6), (0.2, 0.2, 0.45), (0.8, 0.12, 0.15), (0.1, 0.5, 0.3)])
 
 
@@ -87,8 +90,18 @@ class Composer:
             )
 
         draw, turns = rng.random(), int(rng.choice(4, p=(0.7, 0.12, 0.06, 0.12)))
-        taken = np.zeros((side, side), np.uint8)
-        if draw < 0.48:
+        taken, boxes = np.zeros((side, side), np.uint8), list[Box]()
+        if is_form := rng.random() < FORMS:
+            height = min(height, log_uniform(rng, 22, 70))
+            form = filled_form(rng, side, height, self._hands, self._faces)
+            on_white = picture.mean() > 0.5
+            mark(turned(form.printed, turns), *((PENS[0], 1) if on_white else _pen(rng, picture)))
+            if on_white and not faint and rng.random() < 0.5:  # the hardest case: a pen as black as print
+                pen, strength = PENS[0], rng.uniform(0.8, 1)
+            layers, own = _layers(side, form.written)
+            _write(rng, picture, truth, _tilted(turned(layers, turns), angle), turns, pen, strength)
+            boxes += [box.turned(turns, side, side) for box in own]
+        elif draw < 0.48:
             size = height * log_uniform(rng, 0.4, 1.2) if draw > 0.15 else log_uniform(rng, 12, 130)
             layers, boxes = self._text(
                 rng, side, max(8, size), True, _area(rng, side, 0.3 if draw > 0.15 else 0.7)
@@ -100,8 +113,7 @@ class Composer:
             )
             for box in boxes if rng.random() < 0.85 else ():
                 taken[box.grown(0, -box.height // 4).window] = 1
-        boxes = []
-        for second in range(2 if draw > 0.8 else int(draw > 0.15)):
+        for second in range(0 if is_form else 2 if draw > 0.8 else int(draw > 0.15)):
             if second:
                 height, (pen, strength) = (
                     float(np.clip(height * log_uniform(rng, 0.6, 1.6), 15, 115)),
@@ -135,26 +147,19 @@ class Composer:
     def _text(
         self, rng: Rng, side: int, height: float, printed: bool, area: Box, taken: np.ndarray | None = None
     ) -> tuple[np.ndarray, list[Box]]:
-        """Layers (side, side, 3) of ink, cores and boxes. Words keep clear of what is `taken`."""
-        source = (
-            self._faces.face
-            if printed
-            else self._faces.hand
-            if rng.random() < FONT_HANDS
-            else self._hands.hand
-        )(rng, height)
-        spacing = Spacing(rng.uniform(0.25, 0.4), log_uniform(rng, 1, 2.5), 0, rng.choice([0, 0.5]))
-        if not printed:
-            spacing = Spacing(
-                log_uniform(rng, 0.22, 1), log_uniform(rng, 0.9, 2.2), 0.06, rng.choice([0, 0, 0.5])
-            )
-        layers, boxes = np.zeros((3, side, side), np.uint8), []
-        for word, box in set_lines(source, area, height, spacing, rng):
-            if layers[0][box.window].size and (taken is None or not taken[box.window].any()):
-                stamp(layers[0], word, box)
-                layers[1][core(box).window] = layers[2][box.window] = 255
-                boxes.append(box)
-        return cv2.merge(list(layers)), boxes
+        """As `_layers` gives them. Words keep clear of what is `taken`."""
+        if printed:
+            source = self._faces.face(rng, height)
+            spacing = Spacing(rng.uniform(0.25, 0.4), log_uniform(rng, 1, 2.5), 0, rng.choice([0, 0.5]))
+        elif rng.random() < COLUMNS:
+            source = (self._faces if rng.random() < 0.6 else self._hands).hand(rng, height, single=True)
+            spacing = Spacing(log_uniform(rng, 0.5, 2), log_uniform(rng, 1, 1.5), 0.04)
+        else:
+            source = (self._faces if rng.random() < FONT_HANDS else self._hands).hand(rng, height)
+            gaps = log_uniform(rng, 0.22, 1), log_uniform(rng, 0.9, 2.2)
+            spacing = Spacing(*gaps, 0.06, rng.choice([0, 0, 0.5]))
+        words = set_lines(source, area, height, spacing, rng)
+        return _layers(side, (own for own in words if taken is None or not taken[own[1].window].any()))
 
     def real(self, rng: Rng, side: int) -> Example:
         """A part of a real photo. Some get other writing or print, so that their paper tells nothing."""
@@ -195,6 +200,17 @@ class Composer:
             else (picture * 255).astype(np.uint8)
         )
         return Example(pixels, truth, is_real=True)
+
+
+def _layers(side: int, words: Iterable[tuple[np.ndarray, Box]]) -> tuple[np.ndarray, list[Box]]:
+    """Layers (side, side, 3) of ink, cores and boxes; and the boxes of the words that are in the picture."""
+    layers, boxes = np.zeros((3, side, side), np.uint8), []
+    for word, box in words:
+        if layers[0][box.window].size:
+            stamp(layers[0], word, box)
+            layers[1][core(box).window] = layers[2][box.window] = 255
+            boxes.append(box)
+    return cv2.merge(list(layers)), boxes
 
 
 def _area(rng: Rng, side: int, whole: float) -> Box:

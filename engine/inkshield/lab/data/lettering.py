@@ -23,7 +23,11 @@ FONT_SIZE = 56
 WORDS_A_FONT = 60
 SCRIPT_FONTS = ("Z003", "Symbol", "D050", "Math", "Initials", "cmunbi", "cmunci", "cmunui", "Hairline")
 SMALL_LETTERS = set("acemnorsuvwxz")
-OTHER_SCRIPTS = (0x410, 0x3B1, 0x4E00, 0x3042, 0x5D0, 0x627, 0x915, 0x995, 0xE01)  # a first letter of each
+KANA, HAN = 0x3042, 0x4E00
+# The first letter of each script, and how many follow.
+OTHER_SCRIPTS = {KANA: 170, HAN: 20_000, 0x410: 64, 0x3B1: 24}
+OTHER_SCRIPTS |= dict.fromkeys((0x5D0, 0x627, 0x915, 0x995, 0xE01), 26)
+SIGNS = (*"()-/:,.$%#0123456789", "20")
 
 NextWord = Callable[[], np.ndarray]
 
@@ -47,15 +51,21 @@ class Handwriting:
             for inks in group.writers.values():
                 if usable := [i for i in inks[::2] if 0 < np.ptp(i.xy[:, 0]) < 7 * np.ptp(i.xy[:, 1])]:
                     self._pens[kind].append(usable)
+        numerals = ([ink for ink in own if ink.text.isdigit()] for own in self._pens["character"])
+        self._pens["digits"] = [own for own in numerals if len(own) >= 5]
 
-    def hand(self, rng: np.random.Generator, height: float) -> NextWord:
-        """One writer's words, about `height` pixels high."""
-        kind = str(rng.choice(["scan", "word", "character", "chinese"], p=(0.45, 0.15, 0.33, 0.07)))
-        thickness = max(1, round(2 * height * log_uniform(rng, 0.008, 0.12)))  # at twice the size
+    def hand(
+        self, rng: np.random.Generator, height: float, digits: bool = False, single: bool = False
+    ) -> NextWord:
+        """One writer's words, about `height` pixels high; or their numbers; or `single` characters."""
+        chances = (0, 0, 0.7, 0.3) if single else (0.45, 0.15, 0.33, 0.07)
+        kind = "digits" if digits else str(rng.choice(["scan", "word", "character", "chinese"], p=chances))
+        thickness = max(1, round(2 * height * log_uniform(rng, 0.03 if digits else 0.008, 0.12)))  # doubled
         stock = self._scans if kind == "scan" else self._pens[kind]
         own: list = stock[rng.integers(len(stock))]
         usual = np.median([scan_height for _, scan_height in own]) if kind == "scan" else 1
         stretch, weight, headline = log_uniform(rng, 0.75, 1.3), rng.random(), rng.random() < 0.12
+        narrow = log_uniform(rng, 0.65, 1.1)
 
         def scanned() -> np.ndarray:
             ink, scan_height = own[rng.integers(len(own))]
@@ -77,17 +87,30 @@ class Handwriting:
             """Block letters or digits, as on a form."""
             like = (str.isdigit, str.isdigit, str.islower, str.isupper, str.isalnum)[rng.integers(5)]
             inks = [ink for ink in own if like(ink.text)] or own
-            picked = [inks[n] for n in rng.integers(len(inks), size=rng.choice([1, 2, 3, 4, 5, 6]))]
+            picked = [inks[n] for n in rng.integers(len(inks), size=1 if single else rng.integers(1, 7))]
             letters = [drawn(0.5 if ink.text in SMALL_LETTERS else 0.8, ink) for ink in picked]
+            if digits and len(letters) > 2 and rng.random() < 0.4:
+                letters.insert(int(rng.integers(1, len(letters))), _sign(rng, len(letters[0]), thickness))
             tall = max(len(each) for each in letters)
             word = np.hstack([np.pad(each, ((tall - len(each), 0), (round(gap), 0))) for each in letters])
             word = np.ascontiguousarray(word[:, round(gap) :])
-            if headline and len(letters) > 1:  # as Bangla and Devanagari have
+            if headline and len(letters) > 1 and not digits:  # as Bangla and Devanagari have
                 rows = rng.integers(1, 2 + len(word) // 5, 2).tolist()
                 cv2.line(word, (0, rows[0]), (word.shape[1], rows[1]), (255,), max(1, thickness // 2))
-            return word
+            return resized(word, max(2, round(word.shape[1] * narrow)), len(word))
 
         return {"scan": scanned, "word": lambda: drawn(rng.uniform(0.7, 1.2))}.get(kind, spelt)
+
+
+def _sign(rng: np.random.Generator, height: int, thickness: int) -> np.ndarray:
+    """A stroke, dash, point, plus or equals sign between digits, as 8-bit ink."""
+    dash, point = [(0.1, 0.55), (0.6, 0.5)], [(0.15, 0.88), (0.2, 0.92)]
+    signs = [[(0.5, 0.1), (0.15, 0.9)]], [dash], [point], [dash, [(0.35, 0.3), (0.35, 0.8)]]
+    strokes = np.array([*signs, [dash, np.add(dash, (0, 0.22))]][rng.integers(5)])
+    strokes = (strokes + rng.normal(size=strokes.shape) * 0.025) * 2 * height
+    picture = np.zeros((2 * height, int(strokes[..., 0].max()) + thickness + 3), np.uint8)
+    cv2.polylines(picture, list((strokes * 16).astype(np.int32)), False, (255,), thickness, cv2.LINE_AA, 4)
+    return to_height(picture, height)
 
 
 def _normalised(word: np.ndarray) -> np.ndarray:
@@ -99,21 +122,31 @@ class Typefaces:
     """Words in every font that is installed."""
 
     def __init__(self, texts: list[str], rng: np.random.Generator) -> None:
-        self._fonts, self._foreign = [], []
+        self._fonts, self._foreign, self._signs, self._glyphs = [], [], [], []
         for path in sorted(findSystemFonts()):
             known = FT2Font(path).get_charmap()
-            scripts = [first for first in OTHER_SCRIPTS if first in known]
+            scripts = {
+                first: [chr(code) for code in range(first, first + count) if code in known]
+                for first, count in OTHER_SCRIPTS.items()
+                if first in known
+            }
             if (ord("a") in known or scripts) and not any(name in path for name in SCRIPT_FONTS):
                 font = ImageFont.truetype(path, FONT_SIZE)
                 own = [_text(texts, scripts, ord("a") in known, rng) for _ in range(WORDS_A_FONT)]
                 self._fonts.append([_typeset(font, text) for text in own])
-                self._foreign.append(ord("a") not in known or 0x3042 in known)
+                self._foreign.append(ord("a") not in known or KANA in known)
+                if ord("a") in known:
+                    self._signs.append([_typeset(font, sign) for sign in SIGNS])
+                if KANA in known:
+                    self._glyphs.append([_typeset(font, letter) for letter in scripts[KANA]])
 
-    def hand(self, rng: np.random.Generator, height: float) -> NextWord:
+    def hand(self, rng: np.random.Generator, height: float, single: bool = False) -> NextWord:
         """A typeface's centre lines, bent and drawn with a pen. It stands in for other scripts."""
         chances = np.where(self._foreign, 8, 1)
         own = self._fonts[rng.choice(len(chances), p=chances / chances.sum())]
-        thickness, slant = max(1, round(2 * height * log_uniform(rng, 0.02, 0.08))), rng.normal() * 0.2
+        if single and self._glyphs:
+            own = self._glyphs[rng.integers(len(self._glyphs))]
+        thickness, slant = max(1, round(2 * height * log_uniform(rng, 0.012, 0.08))), rng.normal() * 0.2
 
         def word() -> np.ndarray:
             ends = trace(own[rng.integers(len(own))]) / FONT_SIZE
@@ -129,8 +162,10 @@ class Typefaces:
 
         return word
 
-    def face(self, rng: np.random.Generator, height: float) -> NextWord:
-        own, stretch = self._fonts[rng.integers(len(self._fonts))], log_uniform(rng, 0.75, 1.2)
+    def face(self, rng: np.random.Generator, height: float, signs: bool = False) -> NextWord:
+        """One typeface's words, or the `signs` that a form prints between its blanks."""
+        fonts = self._signs if signs else self._fonts
+        own, stretch = fonts[rng.integers(len(fonts))], log_uniform(rng, 0.75, 1.2)
 
         def word() -> np.ndarray:
             ink = own[rng.integers(len(own))]
@@ -139,10 +174,10 @@ class Typefaces:
         return word
 
 
-def _text(texts: list[str], scripts: list[int], latin: bool, rng: np.random.Generator) -> str:
+def _text(texts: list[str], scripts: dict[int, list[str]], latin: bool, rng: np.random.Generator) -> str:
     draw, text = rng.random(), texts[rng.integers(len(texts))]
-    if scripts and (draw < (0.6 if 0x3042 in scripts else 0.1) or not latin):
-        return "".join(map(chr, rng.choice(scripts) + rng.integers(0, 22, rng.integers(2, 7))))
+    if scripts and (draw < (0.6 if KANA in scripts else 0.1) or not latin):
+        return "".join(rng.choice(scripts[rng.choice(list(scripts))], rng.integers(2, 7)))
     if draw < 0.35:
         a, b, c = rng.integers(0, 10 ** rng.integers(1, 4, 3))
         return str(rng.choice([f"${a}.{b}", f"{a}/{b}/{c}", f"{a}", f"({a})", f"{a}-{b}", f"{a}:{b}", "#"]))

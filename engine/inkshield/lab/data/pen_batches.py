@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import defaultdict, deque
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import cycle
 
 import numpy as np
 import torch
@@ -14,7 +16,7 @@ from inkshield.lab.data.recordings import draw_faults, transformed
 from inkshield.writers.cmae import CmaeConfig
 from inkshield.writers.features import GAP_CHANNEL, SHAPE_CHANNELS, SPEED_CHANNELS
 
-SHARES = {"iam-ondb": 30, "unipen": 44, "digilets": 10, "chinese-107": 8, "ibm-ub-1": 5, "e-biodigit": 3}
+SHARES = {"iam-ondb": 30, "unipen": 40, "digilets": 13, "chinese-107": 9, "ibm-ub-1": 5, "e-biodigit": 3}
 FEWEST_WRITERS = 8
 ROWS_A_WRITER = 4
 PATCHES_A_BATCH = 4096
@@ -22,6 +24,13 @@ INVENTED = 0.25  # of a batch's writers: distorted twins of others in it
 EVENLY_SPACED = 0.07  # of rows: as a program leaves them that resamples by length
 QUARTER_LOOP = 4  # points, roughly
 ROW_PATCHES = {"character": (16, 32, 32), "word": (32, 48, 64), "line": (48, 64)}
+# The share of batches in which all write the same few texts, so that like is compared with like.
+SAME_TEXT, SHARED_TEXTS = {"character": 0.6, "word": 0, "line": 0}, 7
+FRESH = 0.15  # of batches
+FEWEST_KEPT, MOST_KEPT = 200, 3000  # batches
+
+Rng = np.random.Generator
+Row = list[np.ndarray]  # the features of its pieces of ink
 
 
 @dataclass(frozen=True)
@@ -77,13 +86,13 @@ class PenBatches:
             sizes[dataset] += len(writers)
         chances = np.array([SHARES[key[0]] * len(writers) / sizes[key[0]] for key, writers in self._groups])
         self._chances = chances / chances.sum()
+        self._made = deque[tuple[list[Row], int]](maxlen=MOST_KEPT)
 
-    def _row(self, inks: list[Ink], hand: Hand, patches: int, rng: np.random.Generator) -> list[np.ndarray]:
+    def _row(self, inks: Iterator[Ink], hand: Hand, patches: int, rng: Rng) -> Row:
         config, row, room = self._config, [], patches
         faults, evenly_spaced = draw_faults(rng), rng.random() < EVENLY_SPACED
         while room > 3:
-            ink = inks[rng.integers(len(inks))]
-            ink = hand.write(ink if config.raw_points else _part_of_line(ink, rng), rng)
+            ink = hand.write(next(inks) if config.raw_points else _part_of_line(next(inks), rng), rng)
             for fault in faults:
                 ink = fault(ink, rng)
             features = config.features(ink.points, ink.lengths)
@@ -92,14 +101,14 @@ class PenBatches:
                 features[:, SPEED_CHANNELS] *= not evenly_spaced
             most = min(room * config.patch, config.points)
             start = int(rng.integers(max(0, len(features) - most) + 1))
-            row.append(features[start : start + most])
+            row.append(features[start : start + most].astype(np.float16))
             room -= -(-len(row[-1]) // config.patch) + 1
             if config.raw_points:  # the paper has one sample a row
                 break
         return row
 
-    def draw(self, rng: np.random.Generator) -> tuple[Tensor, Tensor, Tensor]:
-        """Patches, their pieces, and each row's writer."""
+    def _new_rows(self, rng: Rng) -> tuple[list[Row], int]:
+        """Rows, writer by writer, and the patches that each has room for."""
         config = self._config
         (_, _, kind), writers = self._groups[rng.choice(len(self._groups), p=self._chances)]
         patches = config.points // config.patch if config.raw_points else int(rng.choice(ROW_PATCHES[kind]))
@@ -108,5 +117,29 @@ class PenBatches:
         twins = real[: round(len(real) * INVENTED / (1 - INVENTED))]
         hands = [(writer, Hand.draw(rng)) for writer in real]
         hands += [(writer, Hand.draw(rng, invented=True)) for writer in twins]
-        rows = [self._row(writers[w], hand, patches, rng) for w, hand in hands for _ in range(ROWS_A_WRITER)]
-        return *config.pack(rows, patches), torch.arange(len(hands)).repeat_interleave(ROWS_A_WRITER)
+        texts = sorted({ink.text for ink in writers[real[0]]})
+        shared = set(rng.permutation(texts)[:SHARED_TEXTS]) if rng.random() < SAME_TEXT[kind] else set()
+        rows = []
+        for writer, hand in hands:
+            # No ink comes twice, or it would be known by itself and not by its hand.
+            inks = [writers[writer][index] for index in rng.permutation(len(writers[writer]))]
+            unused = cycle(sorted(inks, key=lambda ink: ink.text not in shared))
+            rows += [self._row(unused, hand, patches, rng) for _ in range(ROWS_A_WRITER)]
+        return rows, patches
+
+    def draw(self, rng: Rng) -> tuple[Tensor, Tensor, Tensor]:
+        """Patches, their pieces, and each row's writer.
+
+        Making rows costs more than learning from them, so most batches are earlier ones, cut anew.
+        """
+        if len(self._made) < FEWEST_KEPT or rng.random() < FRESH:
+            self._made.append(self._new_rows(rng))
+            rows, patches = self._made[-1]
+        else:
+            rows, patches = self._made[rng.integers(len(self._made))]
+        if not self._config.raw_points:
+            blank = np.zeros((self._config.patch, SHAPE_CHANNELS), np.float16)
+            shifts = iter(rng.integers(len(blank), size=sum(map(len, rows))))
+            rows = [[np.concatenate([blank[: next(shifts)], piece]) for piece in row] for row in rows]
+        writers = torch.arange(len(rows) // ROWS_A_WRITER).repeat_interleave(ROWS_A_WRITER)
+        return *self._config.pack(rows, patches), writers

@@ -18,7 +18,7 @@ Images = list[np.ndarray]
 BATCH = 64
 
 
-def dealt(texts: Sequence[str], hands: int, count: int) -> list[list[str]]:
+def assign_texts(texts: Sequence[str], hands: int, count: int) -> list[list[str]]:
     """`count` texts for each hand, going round the list, so that every text is used."""
     return [[texts[(hand * count + n) % len(texts)] for n in range(count)] for hand in range(hands)]
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from inkshield.ink.sample import Sample
 from inkshield.lab.metrics.pen_trials import Draw
 from inkshield.writers.model import WriterModel
 from inkshield.writers.verdict import weigh
@@ -31,11 +30,14 @@ class Outcomes:
 def check_draws(model: WriterModel, draws: Iterable[Draw]) -> Outcomes:
     entries = []
     for draw in draws:
-        known = {str(index): row for index, row in enumerate(draw.known)}
-        for name, row, inks in zip(known, draw.questioned, draw.questioned_inks, strict=True):
-            samples = [Sample.of(np.split(ink.points, ink.lengths.cumsum()[:-1])) for ink in inks]
+        known = {str(index): own.row for index, own in enumerate(draw.known)}
+        codes = {str(index): own.codes for index, own in enumerate(draw.known)}
+        for name, questioned in zip(known, draw.questioned, strict=True):
             others = {other: own for other, own in known.items() if other != name}
-            enrolled, stranger = (weigh(model, row, samples, list(own), own) for own in (known, others))
+            enrolled, stranger = (
+                weigh(model, questioned, "stylus", list(own), own, codes.__getitem__)
+                for own in (known, others)
+            )
             true = next(candidate for candidate in enrolled.candidates if candidate.name == name)
             entries.append(
                 (
@@ -46,7 +48,7 @@ def check_draws(model: WriterModel, draws: Iterable[Draw]) -> Outcomes:
                     stranger.candidates[0].log10_lr >= 1,
                     stranger.verdict == "match",
                     stranger.verdict == "none",
-                    row[-1],
+                    questioned.letters,
                     known[name][-1],
                 )
             )

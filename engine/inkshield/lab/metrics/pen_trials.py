@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal, NamedTuple
@@ -12,8 +13,10 @@ import numpy as np
 from inkshield.lab.data.pens import Group, Ink
 from inkshield.lab.data.recordings import CLEAN, suffering
 from inkshield.writers.cmae import Cmae
+from inkshield.writers.described import Described, rows_of, together
 from inkshield.writers.model import describe_sets
 from inkshield.writers.scoring import Scorer
+from inkshield.writers.shortlist import rescored
 
 WRITERS_A_DRAW = 20
 FEWEST_WRITERS = 5
@@ -23,12 +26,22 @@ ENROLLED_TOGETHER = 10  # words or characters
 
 
 class Method(NamedTuple):
-    describe: Callable[[Sequence[Sequence[Ink]]], list[np.ndarray]]  # for each set, rows that add up
-    scores: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    describe: Callable[[Sequence[Sequence[Ink]]], list[list[Described]]]  # for each set, each ink
+    scores: Callable[[np.ndarray, np.ndarray], np.ndarray]  # between rows
+    network: Cmae | None = None  # whose discriminator takes a closer look at the best few
+
+    def compare(self, draw: Draw) -> np.ndarray:
+        """Scores (questioned, known)."""
+        scores = self.scores(rows_of(draw.questioned), rows_of(draw.known))
+        if self.network is None:
+            return scores
+        codes = [own.codes for own in draw.known]
+        asked = zip(scores, draw.questioned, strict=True)
+        return np.stack([rescored(self.network, *own, codes.__getitem__) for own in asked])
 
 
 def cmae_method(network: Cmae, scorer: Scorer) -> Method:
-    return Method(partial(describe_sets, network, scorer), scorer.scores)
+    return Method(partial(describe_sets, network, scorer), scorer.scores, network)
 
 
 @dataclass(frozen=True)
@@ -47,16 +60,16 @@ class Task:
 @dataclass(frozen=True, eq=False)
 class Question:
     inks: list[Ink]
-    row: np.ndarray
+    described: Described
     known: list[Ink]  # that it may be checked against
 
 
 @dataclass(frozen=True, eq=False)
 class Draw:
-    """Row i of each is the same writer's."""
+    """Entry i of each is the same writer's."""
 
-    questioned: np.ndarray
-    known: np.ndarray
+    questioned: list[Described]
+    known: list[Described]
     questioned_inks: list[list[Ink]]
     known_inks: list[list[Ink]]
 
@@ -90,8 +103,14 @@ class Trials:
 
     def __init__(self, groups: list[Group], method: Method) -> None:
         self.groups, self.method = groups, method
-        self._enrolled: dict[tuple[Ink, int | None], np.ndarray] = {}
+        self._enrolled: dict[tuple[Ink, int | None], Described] = {}
         self._questions: dict[tuple[Group, Task, str], list[list[Question]]] = {}
+
+    def without_discriminator(self) -> Trials:
+        """The same draws and descriptions, ranked by the score alone."""
+        other = copy(self)
+        other.method = self.method._replace(network=None)
+        return other
 
     def groups_for(self, task: Task) -> list[Group]:
         """With a named data set: those with a full draw of writers, or the fullest if none has."""
@@ -118,14 +137,14 @@ class Trials:
             return pool(inks), pool([ink for g in same_device for ink in g.writers.get(writer, [])], "word")
         return pool(inks), None
 
-    def _described(self, sets: list[list[Ink]], task: Task, condition: str) -> list[np.ndarray]:
-        """Rows for each set. A line is a file of its own; shorter samples are recorded together."""
+    def _described(self, sets: list[list[Ink]], task: Task, condition: str) -> list[list[Described]]:
+        """A line is a file of its own; shorter samples are recorded together."""
         cut = [[ink.part(0, task.most_points or len(ink.xy)) for ink in inks] for inks in sets]
         faulty = [suffering(inks, condition) for inks in cut]
         if task.kind != "line":
             return self.method.describe(faulty)
         rows = iter(self.method.describe([[ink] for inks in faulty for ink in inks]))
-        return [np.concatenate([next(rows) for _ in inks]) for inks in sets]
+        return [[next(rows)[0] for _ in inks] for inks in sets]
 
     def _enrol(self, inks: list[Ink], task: Task) -> None:
         new = [ink for ink in dict.fromkeys(inks) if (ink, task.most_points) not in self._enrolled]
@@ -135,8 +154,8 @@ class Trials:
             for own, rows in zip(sets, self._described(sets, task, CLEAN), strict=True):
                 self._enrolled |= {(ink, task.most_points): row for ink, row in zip(own, rows, strict=True)}
 
-    def _sum(self, inks: list[Ink], task: Task) -> np.ndarray:
-        return np.sum([self._enrolled[ink, task.most_points] for ink in inks], 0)
+    def _sum(self, inks: list[Ink], task: Task) -> Described:
+        return together([self._enrolled[ink, task.most_points] for ink in inks])
 
     def _ask(self, group: Group, writer: str, task: Task, condition: str) -> list[Question]:
         """The same questions in every condition; none if the writer has too little ink."""
@@ -155,7 +174,7 @@ class Trials:
         if task.kind == "line" and condition == CLEAN:  # already described, each by itself
             return [Question(inks, self._sum(inks, task), rest) for inks, rest in splits]
         rows = self._described([inks for inks, _ in splits], task, condition)
-        return [Question(inks, own.sum(0), rest) for (inks, rest), own in zip(splits, rows, strict=True)]
+        return [Question(inks, together(own), rest) for (inks, rest), own in zip(splits, rows, strict=True)]
 
     def questions(self, group: Group, task: Task, condition: str = CLEAN) -> list[list[Question]]:
         """For each writer who has enough ink."""
@@ -186,14 +205,14 @@ class Trials:
                     for own in known
                 ]
                 yield Draw(
-                    np.stack([question.row for question in picked]),
-                    np.stack([self._sum(inks, task) for inks in known]),
+                    [question.described for question in picked],
+                    [self._sum(inks, task) for inks in known],
                     [question.inks for question in picked],
                     known,
                 )
 
     def scores(self, task: Task, count: int) -> list[np.ndarray]:
-        return [self.method.scores(draw.questioned, draw.known) for draw in self.draws(task, count)]
+        return [self.method.compare(draw) for draw in self.draws(task, count)]
 
 
 def rank_1(scores: Sequence[np.ndarray]) -> float:

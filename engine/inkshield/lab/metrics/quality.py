@@ -12,7 +12,7 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torchvision.models import resnet18
 
-from inkshield.devices import mixed_precision
+from inkshield.devices import has_bfloat16, mixed_precision
 from inkshield.lab.metrics.intervals import with_bootstrap
 from inkshield.mimicry.crops import repeated_to, to_height
 
@@ -29,7 +29,7 @@ class Transcriber:
         from transformers import RobertaTokenizer, VisionEncoderDecoderModel
 
         self._tokenizer = RobertaTokenizer.from_pretrained(READER)
-        self._type = torch.bfloat16 if mixed_precision(device)._enabled else torch.float32
+        self._type = torch.bfloat16 if has_bfloat16(device) else torch.float32
         self._model = VisionEncoderDecoderModel.from_pretrained(READER, dtype=self._type).to(device)
 
     def errors(self, lines: Sequence[Sequence[np.ndarray]], texts: Sequence[Sequence[str]]) -> np.ndarray:

@@ -9,14 +9,14 @@ import numpy as np
 import torch
 from skimage.metrics import structural_similarity
 
-from inkshield.lab.tables import Bench
+from inkshield.lab.options import BenchOptions
 from inkshield.protection.shield.lpips_vgg import TRUNK, Lpips, load_lpips
 
 FOREGROUND = 0.92  # the paper's test for ink
 NEAR = 4  # pixels from ink
 
 
-def load_trunks(setup: Bench) -> dict[str, Lpips]:
+def load_trunks(setup: BenchOptions) -> dict[str, Lpips]:
     trunks = {"VGG": load_lpips(TRUNK.fetch(lambda _: None), setup.device)}
     if setup.alexnet:
         weights = torch.load(setup.alexnet, weights_only=True)

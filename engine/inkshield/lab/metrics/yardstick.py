@@ -14,10 +14,10 @@ from inkshield.files import user_folder
 from inkshield.lab.data.pages import KnownPage
 from inkshield.lab.data.protocol import read_texts
 from inkshield.lab.data.traced import traced_words
-from inkshield.lab.metrics.forgery import dealt, forge
+from inkshield.lab.metrics.forgery import assign_texts, forge
 from inkshield.lab.metrics.retrieval import ranks
 from inkshield.lab.models.held_out import find_weights, load_forger
-from inkshield.lab.tables import Bench
+from inkshield.lab.options import BenchOptions
 from inkshield.mimicry.crops import to_height
 from inkshield.mimicry.encoder import StyleEncoder
 from inkshield.mimicry.tracing import darkness, hand_styles, trace
@@ -55,7 +55,7 @@ class Yardstick:
     A photo's writer is known by their other pages. If a writer has only one, its texts are halved.
     """
 
-    setup: Bench
+    setup: BenchOptions
     pages: Sequence[KnownPage]
 
     def __post_init__(self) -> None:
@@ -137,7 +137,7 @@ class Yardstick:
         if generate:
             references = [[_cleaned(words[n]) for n in draw] for draw in self._draws[known][:GENERATED]]
             written = forge(
-                load_forger(self.setup), references, dealt(read_texts(self.setup.data), GENERATED, 2)
+                load_forger(self.setup), references, assign_texts(read_texts(self.setup.data), GENERATED, 2)
             )
             shares[GENERATOR] = share(hand_styles(judge, [traced(word) for own in written for word in own]))
         return shares

@@ -12,7 +12,7 @@ from inkshield.errors import InkShieldError
 from inkshield.files import resource
 from inkshield.lab.models.evaluators import features, load_evaluator
 from inkshield.lab.models.mobile_encoder import MobileEncoder
-from inkshield.lab.tables import Bench
+from inkshield.lab.options import BenchOptions
 from inkshield.mimicry.crops import embed
 from inkshield.mimicry.denoiser import Denoiser
 from inkshield.mimicry.embedded import load_generator
@@ -33,13 +33,13 @@ def find_weights(folder: Path | None, *names: str) -> Path:
     raise InkShieldError(f"The weights of {names[-1]} are not in the wheel. Run benchmarks in a checkout.")
 
 
-def load_forger(setup: Bench) -> FlowGenerator:
+def load_forger(setup: BenchOptions) -> FlowGenerator:
     encoder = MobileEncoder.load(find_weights(setup.weights, "forger-encoder")).to(setup.device)
     denoiser = Denoiser.load(find_weights(setup.weights, "forger")).to(setup.device)
     return FlowGenerator(encoder, denoiser, load_generator(setup.device, setup.weights).autoencoder)
 
 
-def load_judges(setup: Bench) -> dict[str, Judge]:
+def load_judges(setup: BenchOptions) -> dict[str, Judge]:
     """The paper's two evaluators and, for test writers alone, an encoder that no tuning has used."""
     paths = {
         "ResNet": find_weights(setup.weights, "resnet-50", "resnet"),

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from inkshield.lab.data.augment import Hands
-from inkshield.lab.data.stock import Stock, batch_size
-from inkshield.lab.fit import Schedule, fit
+from inkshield.lab.data.word_store import WordStore, batch_size
+from inkshield.lab.train.fit import Schedule, fit
 from inkshield.mimicry.autoencoder import CELL, Autoencoder, AutoencoderConfig
 from inkshield.mimicry.lettering import can_write, columns_of
 
@@ -22,17 +22,17 @@ LATENT_NOISE = 0.25  # so that the decoder forgives a denoiser's errors
 
 
 def train_autoencoder(
-    schedule: Schedule, stock: Stock, checkpoint: Path, log: Callable[[str], None]
+    schedule: Schedule, store: WordStore, checkpoint: Path, log: Callable[[str], None]
 ) -> Autoencoder:
     torch.manual_seed(schedule.seed)
-    device, count = stock.device, batch_size(BATCH, stock.device)
+    device, count = store.device, batch_size(BATCH, store.device)
     model = Autoencoder(AutoencoderConfig()).to(device)
-    columns = np.array([columns_of(word.text) if can_write(word.text) else 0 for word in stock.words])
+    columns = np.array([columns_of(word.text) if can_write(word.text) else 0 for word in store.words])
     fitting = {n: own for n in COLUMNS if len(own := np.flatnonzero(abs(columns - n) <= 0.25 * n))}
 
     def batch_loss(rng: np.random.Generator) -> Tensor:
         width = int(rng.choice(list(fitting)))
-        pixels = stock.canvases(rng.choice(fitting[width], count), Hands.drawn(count, device), CELL * width)[
+        pixels = store.canvases(rng.choice(fitting[width], count), Hands.drawn(count, device), CELL * width)[
             0
         ]
         latents = model.encode(pixels)

@@ -17,6 +17,7 @@ from inkshield.writers.calibration import (
     Circumstances,
     stretched,
 )
+from inkshield.writers.described import rows_of
 from inkshield.writers.evidence import LEAST_INK
 from inkshield.writers.model import circumstances
 from inkshield.writers.scoring import Scorer
@@ -46,9 +47,11 @@ FAULTS = ["turned 15°", "y flipped", "25% lost", "25% lost, no times", "half ra
 UNSEEN_FAULT = "25% lost, no times"
 DRAWS = 12
 # The most that is allowed on validation writers. Each must hold in the worst case, not just on average.
-RULED_OUT = 0.015  # true writers given 1/10 or less, in any one condition
+RULED_OUT = 0.018  # true writers given 1/10 or less, in any one condition and at any one amount of ink
 STRANGERS_SUPPORTED = 0.048  # given 10 or more for anyone among 19, at any one amount of ink
 STRANGERS_NAMED = 0.01
+LEAST_CAUTION = 1.3  # validation has only a few tablets
+FEW = 3
 BANDS = 8
 RIDGE = 1e-4
 
@@ -62,6 +65,16 @@ class Scored:
     scores: np.ndarray
     circumstances: Circumstances
 
+    def strangers(self, calibration: Calibration, cautious: bool = True) -> np.ndarray:
+        """Each ink's ratios against a library of the other writers."""
+        others = ~np.eye(len(self.scores), dtype=bool)
+        return impostors(calibration.in_library(self.scores, self.circumstances, cautious, others))
+
+    def strangers_to_few(self, calibration: Calibration, cautious: bool = True) -> np.ndarray:
+        """Against only `FEW` others on their tablet, among whom nothing shows how alike it makes hands."""
+        ratios = calibration.log10_lr(self.scores, self.circumstances, cautious)
+        return np.stack([np.roll(ratios, -shift, 1).diagonal() for shift in range(1, FEW + 1)], 1)
+
 
 def score_trials(trials: Trials, scorer: Scorer) -> list[Scored]:
     settings = [(task, CLEAN) for task in CLEAN_TASKS] + [
@@ -71,8 +84,8 @@ def score_trials(trials: Trials, scorer: Scorer) -> list[Scored]:
         Scored(
             task,
             condition,
-            scorer.scores(draw.questioned, draw.known),
-            circumstances(scorer, draw.questioned, draw.known),
+            trials.method.compare(draw),
+            circumstances(scorer, rows_of(draw.questioned), rows_of(draw.known)),
         )
         for task, condition in settings
         for draw in trials.draws(task, DRAWS if condition == CLEAN else DRAWS // 2, condition)
@@ -101,17 +114,19 @@ def _regress(scores: np.ndarray, terms: np.ndarray, same: np.ndarray) -> tuple[l
 
 def _set_caution(calibration: Calibration, scored: list[Scored]) -> Calibration:
     """The least that keeps the worst condition, and the worst amount of ink, within what is allowed."""
-    true: dict[tuple[str, str], list[np.ndarray]] = {}
-    strangers: dict[Task, list[np.ndarray]] = {}
+    true: dict[tuple[str, Task], list[np.ndarray]] = {}
+    strangers: dict[tuple[Task, object], list[np.ndarray]] = {}
     for each in scored:
         ratios = calibration.log10_lr(each.scores, each.circumstances, cautious=False)
-        true.setdefault((each.condition, each.task.content), []).append(ratios.diagonal())
-        if each.condition == CLEAN:
-            strangers.setdefault(each.task, []).append(impostors(ratios).max(1))
+        true.setdefault((each.condition, each.task), []).append(ratios.diagonal())
+        for library in (Scored.strangers, Scored.strangers_to_few) if each.condition == CLEAN else ():
+            strangers.setdefault((each.task, library), []).append(library(each, calibration, False).max(1))
     against = max(-np.quantile(np.concatenate(own), RULED_OUT) for own in true.values())
     towards = max(np.quantile(np.concatenate(own), 1 - STRANGERS_SUPPORTED) for own in strangers.values())
     return replace(
-        calibration, caution_for=round(max(1, towards), 2), caution_against=round(max(1, against), 2)
+        calibration,
+        caution_for=round(max(LEAST_CAUTION, towards), 2),
+        caution_against=round(max(LEAST_CAUTION, against), 2),
     )
 
 
@@ -121,12 +136,11 @@ def _set_naming(calibration: Calibration, scored: list[Scored]) -> Calibration:
     Tenfold the writers give a stranger tenfold the chances, which a tenfold fitted ratio offsets.
     """
     calibration = replace(calibration, growth=round(1 / calibration.caution_for, 2))
-    strangers: dict[Task, list[np.ndarray]] = {}
+    strangers: dict[tuple[Task, object], list[np.ndarray]] = {}
     for each in scored:
-        if each.condition == CLEAN:
-            ratios = impostors(calibration.log10_lr(each.scores, each.circumstances))
-            enough = each.circumstances.questioned >= LEAST_INK
-            strangers.setdefault(each.task, []).append(np.where(enough, ratios, -np.inf))
+        for library in (Scored.strangers, Scored.strangers_to_few) if each.condition == CLEAN else ():
+            enough, ratios = each.circumstances.questioned >= LEAST_INK, library(each, calibration)
+            strangers.setdefault((each.task, library), []).append(np.where(enough, ratios, -np.inf))
 
     def most_named() -> float:
         return max(
@@ -158,8 +172,9 @@ def calibrate(scored: list[Scored], writers: int) -> Calibration:
         for part in np.array_split(reliable.argsort(kind="stable"), BANDS)
     ]
     slope, even = _regress(scores, terms, same)
+    usual = np.linalg.lstsq(terms[~same], stretched(scores[~same]))[0].round(5).tolist()
     fitted = Calibration(
-        writers, slope, even, caution_for=1, caution_against=1, naming=-0.5, growth=1, bands=bands
+        writers, slope, even, usual, caution_for=1, caution_against=1, naming=-0.5, growth=1, bands=bands
     )
     return _set_naming(_set_caution(fitted, scored), scored)
 

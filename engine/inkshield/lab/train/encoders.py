@@ -12,9 +12,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from inkshield.lab.data.augment import Hands
-from inkshield.lab.data.stock import Stock, batch_size
-from inkshield.lab.fit import Schedule, fit
+from inkshield.lab.data.word_store import WordStore, batch_size
 from inkshield.lab.models.mobile_encoder import MobileEncoder
+from inkshield.lab.train.fit import Schedule, fit
 from inkshield.mimicry.encoder import STYLE_SIZE, BranchConfig, EncoderConfig, StyleEncoder
 from inkshield.writers.cmae import contrastive_loss
 
@@ -53,16 +53,18 @@ class StyleLoss(nn.Module):
         return together + NAMING * F.cross_entropy(scores, writers[hands], label_smoothing=0.1)
 
 
-def train_encoder(recipe: Recipe, stock: Stock, checkpoint: Path, log: Callable[[str], None]) -> StyleEncoder:
+def train_encoder(
+    recipe: Recipe, store: WordStore, checkpoint: Path, log: Callable[[str], None]
+) -> StyleEncoder:
     torch.manual_seed(recipe.schedule.seed)
-    device, encoder = stock.device, StyleEncoder(recipe.config)
-    style_loss, count = StyleLoss(encoder, len(stock.writers)), batch_size(WRITERS_A_BATCH, device)
-    chances = np.sqrt([len(own) for own in stock.writers])
+    device, encoder = store.device, StyleEncoder(recipe.config)
+    style_loss, count = StyleLoss(encoder, len(store.writers)), batch_size(WRITERS_A_BATCH, device)
+    chances = np.sqrt([len(own) for own in store.writers])
 
     def batch_loss(rng: np.random.Generator) -> Tensor:
         writers = rng.choice(len(chances), count, replace=count > len(chances), p=chances / chances.sum())
         labels, hands = torch.from_numpy(writers).to(device), Hands.of_writers(count, device).repeated(VIEWS)
-        views = stock.references(stock.other_words(writers, VIEWS, rng).ravel(), hands)
+        views = store.references(store.other_words(writers, VIEWS, rng).ravel(), hands)
         return style_loss(encoder(views), labels)
 
     fit(nn.ModuleList([encoder, style_loss]).to(device), batch_loss, recipe.schedule, checkpoint, log)

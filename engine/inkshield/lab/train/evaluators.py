@@ -16,7 +16,6 @@ from torch.nn import functional as F
 
 from inkshield.lab.data.protocol import like_the_test_words, read_writers
 from inkshield.lab.data.words import Word, by_writer, read_words
-from inkshield.lab.fit import Schedule, fit
 from inkshield.lab.models.evaluators import (
     DeepWriterConfig,
     Evaluator,
@@ -25,6 +24,7 @@ from inkshield.lab.models.evaluators import (
     build_evaluator,
     features,
 )
+from inkshield.lab.train.fit import Schedule, fit
 from inkshield.mimicry.crops import to_height
 from inkshield.weights import save_weights
 

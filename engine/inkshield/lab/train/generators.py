@@ -12,11 +12,11 @@ import torch
 from torch import Tensor, nn
 
 from inkshield.lab.data.augment import Hands
-from inkshield.lab.data.stock import Stock, batch_size
-from inkshield.lab.fit import Schedule, fit
+from inkshield.lab.data.word_store import WordStore, batch_size
 from inkshield.lab.models.mobile_encoder import MobileConfig, MobileEncoder
 from inkshield.lab.models.proofreader import Proofreader
 from inkshield.lab.train.encoders import StyleLoss
+from inkshield.lab.train.fit import Schedule, fit
 from inkshield.mimicry.autoencoder import CELL, Autoencoder
 from inkshield.mimicry.denoiser import Denoiser, DenoiserConfig, noise_levels
 from inkshield.mimicry.encoder import BranchConfig, EncoderConfig, StyleEncoder
@@ -69,14 +69,14 @@ GENERATOR_RECIPES = {
 class Shelf:
     """The words of one canvas width."""
 
-    def __init__(self, stock: Stock, words: np.ndarray, chances: np.ndarray) -> None:
-        self.words = words[stock.writer_of[words].argsort(kind="stable")]
-        self.writers, starts = np.unique(stock.writer_of[self.words], return_index=True)
+    def __init__(self, store: WordStore, words: np.ndarray, chances: np.ndarray) -> None:
+        self.words = words[store.writer_of[words].argsort(kind="stable")]
+        self.writers, starts = np.unique(store.writer_of[self.words], return_index=True)
         self._totals = chances[self.words].cumsum()
         self._starts = np.r_[0, self._totals][starts]
         self.shares = np.diff(np.r_[self._starts, self._totals[-1]])
-        letterings = np.stack([lettering(stock.words[word].text) for word in self.words])
-        self.letterings, self.columns = torch.from_numpy(letterings).to(stock.device), letterings.shape[2]
+        letterings = np.stack([lettering(store.words[word].text) for word in self.words])
+        self.letterings, self.columns = torch.from_numpy(letterings).to(store.device), letterings.shape[2]
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Writers, and places on this shelf (writers, words) of words by each."""
@@ -87,13 +87,13 @@ class Shelf:
         return self.writers[own], places.clip(max=len(self.words) - 1)
 
 
-def _shelves(stock: Stock) -> list[Shelf]:
-    texts = [word.text for word in stock.words]
+def _shelves(store: WordStore) -> list[Shelf]:
+    texts = [word.text for word in store.words]
     counts = Counter(texts)
     chances = np.array([counts[text] ** -0.4 for text in texts])  # another "the" teaches little
     columns = np.array([columns_of(text) if can_write(text) else MAX_COLUMNS + 1 for text in texts])
     return [
-        Shelf(stock, np.flatnonzero(columns == n), chances) for n in np.unique(columns) if n <= MAX_COLUMNS
+        Shelf(store, np.flatnonzero(columns == n), chances) for n in np.unique(columns) if n <= MAX_COLUMNS
     ]
 
 
@@ -107,28 +107,28 @@ def _reference_weights(usable: np.ndarray, one_shot: bool, rng: np.random.Genera
 
 def train_generator(
     recipe: GeneratorRecipe,
-    stock: Stock,
+    store: WordStore,
     autoencoder: Autoencoder,
     checkpoint: Path,
     log: Callable[[str], None],
 ) -> tuple[Denoiser, StyleEncoder | MobileEncoder]:
     torch.manual_seed(recipe.schedule.seed)
-    device, config, shelves = stock.device, recipe.encoder_config, _shelves(stock)
+    device, config, shelves = store.device, recipe.encoder_config, _shelves(store)
     encoder = MobileEncoder(config) if isinstance(config, MobileConfig) else StyleEncoder(config)
     model, proofreader = Denoiser(recipe.config), Proofreader(recipe.config.channels)
-    style_loss, count = StyleLoss(encoder, len(stock.writers)), batch_size(WRITERS_A_BATCH, device)
+    style_loss, count = StyleLoss(encoder, len(store.writers)), batch_size(WRITERS_A_BATCH, device)
     shares = np.array([shelf.shares.sum() * shelf.columns for shelf in shelves])
 
     def batch_loss(rng: np.random.Generator) -> Tensor:
         shelf = shelves[rng.choice(len(shelves), p=shares / shares.sum())]
         writers, places = shelf.draw(count, rng)
-        picked, references = shelf.words[places], stock.other_words(writers, recipe.views, rng)
+        picked, references = shelf.words[places], store.other_words(writers, recipe.views, rng)
         weights = _reference_weights(picked[..., None] != references[:, None], recipe.one_shot, rng)
         labels, weighting, letters = (torch.from_numpy(own).to(device) for own in (writers, weights, places))
         letters, hands = shelf.letterings[letters.flatten()], Hands.of_writers(count, device)
         with torch.no_grad():
-            views = stock.references(references.ravel(), hands.repeated(recipe.views))
-            words, stretch = stock.canvases(
+            views = store.references(references.ravel(), hands.repeated(recipe.views))
+            words, stretch = store.canvases(
                 picked.ravel(), hands.repeated(picked.shape[1]), CELL * shelf.columns
             )
             clean = autoencoder.encode(words)
@@ -142,7 +142,7 @@ def train_generator(
         noisy = torch.lerp(clean, noise, level[:, None, None, None])
         flow = model(noisy, level, letters, style, stretch, given)
         guessed = noisy - level[:, None, None, None] * flow
-        texts = [stock.words[word].text for word in picked.flat]
+        texts = [store.words[word].text for word in picked.flat]
         return (
             (flow - (noise - clean)).square().mean()
             + 0.1 * (model.stretch(letters, style) - stretch).square().mean()

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from inkshield.lab.data.traced import PEN_SETS, TracedWords
-from inkshield.lab.fit import Schedule, fit
+from inkshield.lab.train.fit import Schedule, fit
 from inkshield.mimicry.encoder import STYLE_SIZE, BranchConfig, EncoderConfig, StyleEncoder
 from inkshield.mimicry.recogniser import ALPHABET, Recogniser, RecogniserConfig, misreading
 from inkshield.mimicry.tracing import Traces, drawn_width, hand_styles

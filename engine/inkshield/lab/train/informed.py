@@ -12,8 +12,8 @@ import torch
 from inkshield.lab.data.sheets import Sheet
 from inkshield.lab.data.traced import TracedWords
 from inkshield.lab.data.words import by_writer, read_words
-from inkshield.lab.fit import Schedule
 from inkshield.lab.metrics.yardstick import traced
+from inkshield.lab.train.fit import Schedule
 from inkshield.lab.train.hands import HAND_RECIPES, RESHAPED, train_hand_encoder
 from inkshield.mimicry.encoder import StyleEncoder
 from inkshield.protection.disguise.hand import Disguiser

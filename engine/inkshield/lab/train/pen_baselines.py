@@ -12,9 +12,10 @@ from torch.nn import functional as F
 
 from inkshield.lab.data.pen_batches import SHARES
 from inkshield.lab.data.pens import Group, Ink
-from inkshield.lab.fit import Schedule, fit
 from inkshield.lab.metrics.pen_trials import Method
 from inkshield.lab.models.pen_baselines import DeepRnn, DeepWriterId
+from inkshield.lab.train.fit import Schedule, fit
+from inkshield.writers.described import Described
 from inkshield.writers.scoring import unit_rows
 
 PIECES_A_BATCH = 64
@@ -53,7 +54,7 @@ def train_baseline(
     def row(ink: Ink) -> np.ndarray:
         return (network(torch.from_numpy(network.pieces(ink, None)).to(device)) - centre).sum(0).cpu().numpy()
 
-    def describe(sets: Sequence[Sequence[Ink]]) -> list[np.ndarray]:
-        return [np.array([row(ink) for ink in inks]) for inks in sets]
+    def describe(sets: Sequence[Sequence[Ink]]) -> list[list[Described]]:
+        return [[Described(row(ink)) for ink in inks] for inks in sets]
 
     return Method(describe, lambda questioned, known: unit_rows(questioned) @ unit_rows(known).T)

@@ -7,17 +7,16 @@ from functools import partial
 
 import numpy as np
 import torch
-from scipy.cluster.vq import kmeans2
-from scipy.special import softmax
 from torch.nn import functional as F
 
 from inkshield.lab.data.pens import Group, Ink
 from inkshield.lab.data.recordings import draw_faults
 from inkshield.lab.data.scribbles import KINDS, scribble
+from inkshield.lab.models.shape_matcher import ShapeMatcher
 from inkshield.lab.train.poses import fit_pose_weights
 from inkshield.writers.cmae import Cmae, mlp
 from inkshield.writers.reading import SHIFTS, read_upright
-from inkshield.writers.scoring import CONTENTS, Scorer, affine
+from inkshield.writers.scoring import CONTENTS, Scorer
 
 SAMPLES_A_WRITER = {"character": 36, "word": 12, "line": 6}
 PARTS = 3  # of a writer's samples, whose differences show how a writer varies
@@ -25,9 +24,7 @@ PART_PATCHES = 100  # the amount of ink for which the whitening is best
 # Chosen on validation writers.
 DEVICE_WEIGHT, FAULT_WEIGHT = 0.06, 0.15  # of their spread, beside a writer's own
 FLOOR = 0.25  # of the mean variance, added before whitening
-SHAPES, SHAPE_AXES, RESIDUAL_SIZE = 48, 40, 32
 SCRIBBLES_A_WRITER, SCRIBBLE_STEPS = 3, 1000
-SOFTNESS = 0.1  # of a shape's edge, as a share of its variance
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,20 +85,6 @@ def _fit_averages(devices: list[list[_Writer]]) -> tuple[np.ndarray, np.ndarray]
     return centre, white @ directions * np.sqrt(variances / (variances + 0.5))  # and what parts no writers
 
 
-def _fit_shapes(patches: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Clusters the patches. Gives `to_shapes`, `to_residual` and `usual`."""
-    variances, directions = np.linalg.eigh(np.cov(patches.T))
-    axes = (directions / (variances.clip(0) + 1e-6) ** 0.25)[:, -SHAPE_AXES:]
-    codes = patches @ axes
-    centres, nearest = kmeans2(codes, SHAPES, 10, minit="points", seed=0)
-    width = SOFTNESS * ((codes - centres[nearest]) ** 2).sum(1).mean()
-    to_shapes = np.vstack([2 * axes @ centres.T, -(centres**2).sum(1)]) / width
-    shapes = softmax(affine(patches, to_shapes), 1)
-    means = shapes.T @ patches / (shapes.sum(0)[:, None] + 1e-9)
-    to_residual = _whitening(np.cov((patches - shapes @ means).T))[:, -RESIDUAL_SIZE:]
-    return to_shapes, to_residual, means @ to_residual
-
-
 def _content(group: Group, ink: Ink) -> int:
     """Its place in `CONTENTS`."""
     tests = group.kind != "character", ink.text.islower(), ink.text.isupper(), bool(ink.text), True
@@ -146,7 +129,7 @@ def _fit_scribbles(
     return np.vstack([first.T, first_bias]), np.append(last, last_bias)
 
 
-def fit_scorer(network: Cmae, groups: list[Group]) -> Scorer:
+def fit_scorer(network: Cmae, matcher: ShapeMatcher, groups: list[Group]) -> Scorer:
     rng, pose_weights = np.random.default_rng(0), fit_pose_weights(groups)
     groups = [group for group in groups if sum(len(own) >= 2 * PARTS for own in group.writers.values()) > 1]
     devices = [
@@ -162,10 +145,7 @@ def fit_scorer(network: Cmae, groups: list[Group]) -> Scorer:
         ]
         for group in groups
     ]
-    patches = np.concatenate(
-        [own[::4] for writers in devices for writer in writers for own in writer.features]
-    )
-    maps = pose_weights, *_fit_averages(devices), *_fit_shapes(patches), _fit_content(groups, devices)
+    maps = pose_weights, *_fit_averages(devices), *matcher.maps(), _fit_content(groups, devices)
     writing = [own.mean(0) for writers in devices for writer in writers for own in writer.features]
     drawn = [
         Ink("", "", *scribble(kind, rng))

@@ -1,4 +1,4 @@
-"""Everything that `load_model` needs, in one go: the network, its scorer, its calibration and its figures."""
+"""Everything that `load_model` needs, in one go: the network, its scorer and its calibration."""
 
 from __future__ import annotations
 
@@ -7,31 +7,25 @@ from pathlib import Path
 
 import torch
 
-from inkshield.lab.benchmarks.writers import WriterBench
 from inkshield.lab.data.pens import read_groups
 from inkshield.lab.metrics.pen_trials import Trials, cmae_method
 from inkshield.lab.train.calibrate import calibrate_cmae
 from inkshield.lab.train.cmae import CmaeRecipe, train_cmae
 from inkshield.lab.train.scorer import fit_scorer
 from inkshield.weights import save_weights
-from inkshield.writers.model import load_cmae, load_model
+from inkshield.writers.model import load_cmae
 
 
 def train_writer_model(
     name: str, recipe: CmaeRecipe, data: Path, folder: Path, device: torch.device, log: Callable[[str], None]
 ) -> None:
     groups, target = read_groups(data, "train"), folder / f"{name}.safetensors"
-    save_weights(
-        target, train_cmae(recipe, groups, folder / f"{name}.checkpoint", device, log), recipe.config
-    )
+    network, matcher = train_cmae(recipe, groups, folder / f"{name}.checkpoint", device, log)
+    save_weights(target, network, recipe.config)
     network = load_cmae(target).to(device)  # as saved, in half precision
     log("scorer")
-    scorer = fit_scorer(network, groups)
+    scorer = fit_scorer(network, matcher, groups)
     scorer.save(folder / f"{name}.scorer.safetensors")
     log("calibration")
     trials = Trials(read_groups(data, "val"), cmae_method(network, scorer))
     calibrate_cmae(trials, scorer).save(folder / f"{name}.calibration.json")
-    log("validation figures")
-    model = load_model(folder, name)
-    model.network.to(device)
-    (folder / f"{name}.validation.json").write_text(WriterBench(model, data).validation(), "utf-8")

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from inkshield.devices import seeded
+from inkshield.devices import GPU_COLUMNS, seeded
 from inkshield.mimicry.crops import hands, unit
 from inkshield.mimicry.embedded import HAND_ENCODERS, Reader, load_pool, load_reader, load_recogniser
 from inkshield.mimicry.tracing import BATCH_COLUMNS, batches, hand_styles
@@ -21,13 +21,15 @@ from inkshield.protection.disguise.warp import Aim, WarpBatch
 from inkshield.protection.progress import OnStep
 from inkshield.protection.settings import Disguise
 
-GPU_COLUMNS = 40_000
 FIRST_SHARE = 0.7  # of the time, roughly; the rest goes to the words that need more
 # What a whole step in each of slant, width and zones adds to Eq. 1's distance.
 PROPORTION_WEIGHTS = (1.5, 0.3, 0.15)
 STILL_FAR = 0.75  # of the decoy's percentile: a later page keeps the decoy if it is at least this far from it
 CANDIDATES_FROM = 0.85  # likewise: how far a writer must be to be tried as the decoy
 SAMPLE, SAMPLE_WIDTH = 14, 128  # the words that each is tried on, and their columns
+# The likeness that each of slant, width and zones keeps on the page, beyond what traces foretell. On
+# validation photos, narrower and more upright copies hide more.
+UNFORESEEN = (0.07, 0.3, 0)
 SLOWING = 0.6  # the share by which steps shorten over a round
 
 
@@ -44,10 +46,9 @@ class Disguiser:
 
     settings: Disguise
     device: torch.device
-    percentile: float = 0.95
     seed: int = 0
     weights: Path | None = None
-    decoy: int | None = field(default=None, init=False)
+    decoy: int | None = None  # its place in the pool, once it is chosen
 
     @property
     def _readers(self) -> list[Reader]:
@@ -81,6 +82,7 @@ class Disguiser:
     ) -> tuple[int, Proportions]:
         """The decoy (Eq. 1-2), and the step toward its proportions."""
         own, pool = measure([each.trace for each in outlines]), load_pool("proportions", self.weights)
+        percentile = self.settings.decoy_percentile
         most = Proportions(self.settings.slant, self.settings.width, self.settings.zones)
         steps = [step_toward(own, Proportions(*other), most) for other in pool]
         distances = style_distances(
@@ -88,10 +90,10 @@ class Disguiser:
         )
         distances += np.abs(steps) / np.maximum(most, 1e-6) @ PROPORTION_WEIGHTS
         # Another person's page in the batch may be written much like that decoy, and then needs its own.
-        if self.decoy is None or distances[self.decoy] < np.quantile(distances, STILL_FAR * self.percentile):
+        if self.decoy is None or distances[self.decoy] < np.quantile(distances, STILL_FAR * percentile):
             # Of the far writers, the one nearest to Eq. 2's for each way that the proportions could go.
-            far = np.flatnonzero(distances >= np.quantile(distances, CANDIDATES_FROM * self.percentile))
-            off = abs(distances[far] - distances[at_percentile(distances, self.percentile)])
+            far = np.flatnonzero(distances >= np.quantile(distances, CANDIDATES_FROM * percentile))
+            off = abs(distances[far] - distances[at_percentile(distances, percentile)])
             ways = {tuple(np.sign(steps[n])): int(n) for n in far[np.argsort(-off)]}
             self.decoy = min(ways.values(), key=lambda n: self._cost(steps[n], outlines, own_hands))
         return self.decoy, steps[self.decoy]
@@ -104,7 +106,8 @@ class Disguiser:
         batch = WarpBatch(movements, SAMPLE_WIDTH, load_recogniser(self.device, self.weights), self.device)
         own = (torch.from_numpy(each[::every]).to(self.device) for each in own_hands)
         aims = [Aim(reader.encoder, hand, hand) for reader, hand in zip(self._readers, own, strict=True)]
-        return float(batch.likeness(aims).mean() + self.settings.legibility * batch.misreading().mean())
+        likeness = batch.likeness(aims).mean() + np.dot(step, UNFORESEEN)
+        return float(likeness + self.settings.legibility * batch.misreading().mean())
 
     def _warp(
         self,

@@ -123,6 +123,13 @@ class WarpBatch:
             if not too_far.any():
                 break
             self.warps = torch.where(too_far[self._owners, None], share * whole, self.warps)
+        # No context mends a misread digit or sign, so a number that reads otherwise at all gets no warp.
+        if any(numbers := [2 * sum(map(str.isdigit, text)) > len(text) for text in self._texts]):
+            now = read(self._recogniser(self._traces(self.warps).drawn(self._width, repeat=False)))
+            changed = [
+                is_number and a != b for is_number, a, b in zip(numbers, self._texts, now, strict=True)
+            ]
+            self.warps = self.warps * (1 - self.warps.new_tensor(changed))[self._owners, None]
 
     @torch.no_grad()
     def misreading(self) -> np.ndarray:
@@ -133,12 +140,8 @@ class WarpBatch:
     def likeness(self, aims: Sequence[Aim]) -> np.ndarray:
         """(words,): each word's cosine with the writer's own hand, averaged over the encoders."""
         pictures = 1 - self._traces(self.warps).drawn(self._width)
-        return (
-            torch.stack([(aim.encoder(pictures)[:, 0] * aim.hands).sum(1) for aim in aims])
-            .mean(0)
-            .cpu()
-            .numpy()
-        )
+        cosines = [(aim.encoder(pictures)[:, 0] * aim.hands).sum(1) for aim in aims]
+        return torch.stack(cosines).mean(0).cpu().numpy()
 
     def result(self) -> list[np.ndarray]:
         return [own.numpy() for own in self.warps.cpu().split(self._counts)]

@@ -5,12 +5,12 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from inkshield.protection.settings import Settings
+from inkshield.protection.settings import Shield
 from inkshield.protection.shield.tiles import Tiles
 
 
 class Change:
-    def __init__(self, tiles: Tiles, settings: Settings, generator: torch.Generator) -> None:
+    def __init__(self, tiles: Tiles, settings: Shield, generator: torch.Generator) -> None:
         self._tiles, self._settings = tiles, settings
         start = torch.rand(tiles.grey.shape, generator=generator, device=generator.device) * 2 - 1
         self._values = (start.to(tiles.grey.device) * tiles.mask).requires_grad_()

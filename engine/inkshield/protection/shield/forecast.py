@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 from inkshield.analysis import Word
+from inkshield.cancelling import CancelCheck
 from inkshield.documents.page import Page
-from inkshield.mimicry.generator import Pause
-from inkshield.protection.shield.optimise import Shield
+from inkshield.protection.shield.optimise import Shielder
 from inkshield.protection.shield.tiles import word_width
 
 FORWARD_SHARE = 0.4  # of a step's time, the denoiser's forward pass
 
 
-def expected_seconds(shield: Shield, page: Page, words: Sequence[Word], pause: Pause) -> float:
+def expected_seconds(
+    shield: Shielder, page: Page, words: Sequence[Word], check_cancelled: CancelCheck
+) -> float:
     settings = shield.settings
     usual = sorted(words, key=word_width)[len(words) // 2]
     batch = [usual] * min(len(words), max(1, shield.columns // word_width(usual)))
@@ -24,10 +25,10 @@ def expected_seconds(shield: Shield, page: Page, words: Sequence[Word], pause: P
 
     def on_step(*_: object) -> None:
         times.append(time.perf_counter())
-        pause()
+        check_cancelled()
 
-    trial = shield.using(replace(settings, steps=3, sampling=0))
-    trial.shades(page, batch, on_step, pause)
+    trial = shield.using(steps=3, sampling=0)
+    trial.shades(page, batch, on_step, check_cancelled)
     first, *rest = (later - earlier for earlier, later in pairwise(times))  # the first includes the set-up
     sampling = (
         bool(settings.generation_weight) * settings.sampling * shield.surrogate().generator.sampling_steps

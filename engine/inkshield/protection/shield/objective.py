@@ -13,10 +13,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from inkshield.cancelling import CancelCheck
 from inkshield.mimicry.crops import embed, hands, pads_with_white
-from inkshield.mimicry.generator import Generator, Pause
+from inkshield.mimicry.generator import Generator
 from inkshield.protection.decoys import at_percentile, style_distances
-from inkshield.protection.settings import Settings
+from inkshield.protection.settings import Shield
 from inkshield.protection.shield.surrogates import Surrogate
 from inkshield.protection.shield.tiles import Crop, Tiles
 
@@ -28,7 +29,7 @@ class Batch(NamedTuple):
     words: list[int]  # indices among the page's words
     tiles: Tiles
     rng: torch.Generator
-    pause: Pause
+    check_cancelled: CancelCheck
 
 
 # A term is given a batch once, and then scores it at every step, from the protected tiles and a crop of them.
@@ -42,7 +43,7 @@ class GeneratorTerm:
 
     generator: Generator
     directions: Tensor
-    settings: Settings
+    settings: Shield
 
     def _seen(self, crop: Crop) -> Tensor:
         return crop.padded if pads_with_white(self.generator.encoder) else crop.repeated
@@ -56,7 +57,7 @@ class GeneratorTerm:
         steps = max(1, round(generator.sampling_steps * self.settings.sampling))
         latents = []
         for text in PSEUDO_TEXTS[: self.settings.texts]:
-            drawn = generator.sample(memory, [text] * len(memory), batch.rng, steps, batch.pause)
+            drawn = generator.sample(memory, [text] * len(memory), batch.rng, steps, batch.check_cancelled)
             latents.append(generator.encode(generator.decode(drawn)))
         return torch.cat(latents)
 
@@ -108,10 +109,12 @@ class PerceptualTerm:
         return score
 
 
-def generator_term(surrogate: Surrogate, crops: list[np.ndarray], settings: Settings, pause: Pause) -> Term:
+def generator_term(
+    surrogate: Surrogate, crops: list[np.ndarray], settings: Shield, check_cancelled: CancelCheck
+) -> Term:
     """One decoy serves the whole page, so that averaging several words doesn't cancel the change."""
     generator, pool = surrogate.generator, surrogate.pool
-    styles = embed(generator.encoder, crops, pause)
+    styles = embed(generator.encoder, crops, check_cancelled)
     decoy = at_percentile(style_distances([styles.mean(0)], [pool]), settings.decoy_percentile)
     toward = F.normalize(torch.from_numpy(pool[decoy]), dim=-1)
     away = F.normalize(torch.from_numpy(styles + settings.page_share * hands(styles)), dim=-1)

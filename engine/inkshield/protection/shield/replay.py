@@ -13,7 +13,7 @@ Step = Callable[[], Tensor]
 After = Callable[[int, float], None]  # is given each step's number and objective, and may raise to stop
 
 
-def plainly(step: Step, count: int, after: After) -> None:
+def repeat_eagerly(step: Step, count: int, after: After) -> None:
     for done in range(1, count + 1):
         after(done, step().item())
 
@@ -26,7 +26,7 @@ class Recorder:
 
     def repeat(self, step: Step, count: int, after: After, rng: torch.Generator) -> None:
         """Like `plainly`, for a step that copies nothing from the host and draws only from `rng`."""
-        plainly(step, 1, after)  # this also loads the kernels, which can't be done while recording
+        repeat_eagerly(step, 1, after)  # this also loads the kernels, which can't be done while recording
         with self._turn:
             graph = torch.cuda.CUDAGraph()
             graph.register_generator_state(rng)

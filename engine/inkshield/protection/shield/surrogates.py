@@ -11,11 +11,12 @@ import torch
 from PIL import Image
 from torch import nn
 
+from inkshield.cancelling import CancelCheck
 from inkshield.files import resource
 from inkshield.mimicry.crops import embed
 from inkshield.mimicry.embedded import SURROGATE, load_generator, load_pool
 from inkshield.mimicry.encoder import WORD_HEIGHT
-from inkshield.mimicry.generator import Generator, Pause
+from inkshield.mimicry.generator import Generator
 from inkshield.protection.settings import Settings
 
 DECOY_WORDS = "samples/decoy-words.webp"  # a row a writer
@@ -43,10 +44,12 @@ def chosen_generator(
     )
 
 
-def load_surrogate(settings: Settings, device: torch.device, weights: Path | None, pause: Pause) -> Surrogate:
+def load_surrogate(
+    settings: Settings, device: torch.device, weights: Path | None, check_cancelled: CancelCheck
+) -> Surrogate:
     generator = chosen_generator(settings, device, weights)
     if settings.one_dm:
-        return Surrogate(generator, _pool_from_words(generator.encoder, pause))
+        return Surrogate(generator, _pool_from_words(generator.encoder, check_cancelled))
     return Surrogate(generator, load_pool(SURROGATE, weights))
 
 
@@ -58,7 +61,7 @@ def decoy_words() -> list[np.ndarray]:
     ]
 
 
-def _pool_from_words(encoder: nn.Module, pause: Pause) -> np.ndarray:
+def _pool_from_words(encoder: nn.Module, check_cancelled: CancelCheck) -> np.ndarray:
     """One-DM's space can't be known without its weights, so its decoys come from sample words."""
-    styles = embed(encoder, decoy_words(), pause)
+    styles = embed(encoder, decoy_words(), check_cancelled)
     return styles.reshape(-1, WORDS_A_ROW, *styles.shape[1:]).mean(1)

@@ -1,0 +1,1 @@
+"""Timings of each feature through the window, the command and the API."""
