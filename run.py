@@ -168,7 +168,8 @@ def main(arguments: list[str]) -> None:
         install_qt_libraries()
     install_packages(for_development=bool(mode))
     if mode == "--test":
-        call(PYTHON, "-m", "pytest", "-n", "auto", "--maxprocesses", "4", *arguments[1:], folder=ROOT)
+        workers = str(min(4, os.cpu_count() or 1))
+        call(PYTHON, "-m", "pytest", "-n", workers, *arguments[1:], folder=ROOT)
     elif not mode:
         call(PYTHON, "-m", "inkshield_desktop", *arguments)
 
