@@ -13,7 +13,7 @@ from inkshield.cli import app
 from inkshield.devices import CPU
 from inkshield.lab.bench.baselines import ADAPTATIONS, BASELINE, CONTROLS, Adapted
 from inkshield.lab.data.augment import Hands
-from inkshield.lab.data.composed import INK, Composer
+from inkshield.lab.data.composed import INK, MARKS, Composer
 from inkshield.lab.data.inking import inked_words
 from inkshield.lab.data.protocol import read_writers
 from inkshield.lab.data.sheets import Sheet
@@ -54,7 +54,8 @@ def test_a_composed_pages_truth_lies_on_its_writing(pages):
         example = composer.composed(np.random.default_rng(seed), 192)
         ink, edges = example.truth[..., INK], abs(cv2.Laplacian(example.picture, cv2.CV_32F, ksize=5)).sum(2)
         if (ink > 200).sum() > 200:
-            seen.append(edges[ink > 200].mean() > edges[ink == 0].mean())
+            bare = (ink == 0) & (cv2.dilate(example.truth[..., MARKS], np.ones((5, 5))) == 0)
+            seen.append(edges[ink > 200].mean() > edges[bare].mean())
     assert len(seen) > 10 and np.mean(seen) > 0.9
 
 

@@ -188,11 +188,12 @@ def new_store(path: Path, file_format: FileFormat = LIBRARY) -> Iterator[Store]:
         if path.is_dir() or (path.exists() and path.stat().st_size):
             raise DocumentError(path, "this exists already; choose another name")
         try:
-            with (
-                atomic_write(path) as file,
-                closing(Store(Path(file.name), False, file_format, path)) as store,
-            ):
-                yield store
+            with atomic_write(path) as file:
+                try:
+                    with closing(Store(Path(file.name), False, file_format, path)) as store:
+                        yield store
+                finally:  # on a full disk SQLite can leave its journal, with ink in it
+                    Path(f"{file.name}-journal").unlink(missing_ok=True)
         except DocumentError as error:
             if error.path == path and isinstance(error.__cause__, sqlite3.OperationalError):
                 raise DocumentError(path, f"can't be written ({error.__cause__})") from error
